@@ -1,0 +1,65 @@
+//! Game sessions without a server: every player connects to every other, and the session outlives its host.
+//!
+//! The protocol is DirectPlay 8's ([MC-DPL8R], [MC-DPL8CS] and [MC-DPLHP]). **It is not encrypted**, peers send to
+//! addresses that the host names unless the game [vets them](PeerBuilder::vet_addresses), and this crate has not
+//! been run against Windows' own DirectPlay.
+//!
+//! ```
+//! use std::time::Duration;
+//!
+//! use lanewire_mesh::{Event, Guid, Peer, SendFlags, Target};
+//!
+//! const GAME: Guid = Guid::from_u128(0x5d1c_7a0e_3b52_4c8f_9e41_6a2b_90d7_f3c5);
+//!
+//! let host = Peer::builder(GAME).name("Ada").host("127.0.0.1:0")?;
+//! let guest = Peer::builder(GAME).name("Bo").connect(&host.local_address().to_string())?;
+//!
+//! # let mut heard = Vec::new();
+//! while guest.wait(Duration::from_secs(60)) {
+//!     match guest.poll() {
+//!         Some(Event::Connected { .. }) => _ = guest.send(Target::All, b"hello", SendFlags::GUARANTEED)?,
+//!         Some(Event::Data { from, bytes, .. }) => {
+//!             println!("{from} sent {bytes:?}");
+//! #           heard = bytes;
+//!             guest.close();
+//!         }
+//!         _ => {}
+//!     }
+//! }
+//! # assert_eq!(heard, b"hello");
+//! # Ok::<(), lanewire_mesh::Error>(())
+//! ```
+//!
+//! [MC-DPL8R]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dpl8r
+//! [MC-DPL8CS]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dpl8cs
+//! [MC-DPLHP]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dplhp
+
+#![forbid(unsafe_code)]
+
+mod address;
+mod builder;
+mod delivery;
+mod error;
+mod event;
+mod find;
+mod ids;
+mod limits;
+mod peer;
+mod reliable;
+mod roster;
+mod session;
+mod task;
+mod wire;
+
+pub use builder::{Discovery, PeerBuilder};
+pub use delivery::{SendFlags, Target};
+pub use error::{Error, Failure, Refusal, Termination};
+pub use event::{Departure, Event};
+pub use find::{Found, find};
+pub use ids::{GroupId, Guid, PlayerId, RequestId};
+pub use lanewire::IoThread;
+pub use peer::Peer;
+pub use roster::{Group, GroupLifetime, Player, Session};
+
+/// The port on which Windows' DPNSVR answers searches for every session of its machine.
+pub const DISCOVERY_PORT: u16 = 6073;

@@ -1,0 +1,7 @@
+//! The bytes of DirectPlay 8: frames, the session layer's messages, and the packets that need no connection.
+
+pub(crate) mod coalesce;
+pub(crate) mod connectionless;
+pub(crate) mod frame;
+pub(crate) mod message;
+pub(crate) mod url;
