@@ -79,6 +79,11 @@ pub(crate) struct Info {
     pub(crate) data: Option<Vec<u8>>,
 }
 
+impl Info {
+    pub(super) const HAS_NAME: u32 = 1;
+    pub(super) const HAS_DATA: u32 = 2;
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct PlayerConnectInfo {
     pub(crate) flags: u32,
@@ -96,6 +101,8 @@ pub(crate) struct PlayerConnectInfo {
 
 impl PlayerConnectInfo {
     pub(crate) const PEER: u32 = 4;
+    /// The first `dnet_version` whose message has alternate addresses.
+    pub(super) const WITH_ALTERNATES: u32 = 7;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -124,6 +131,9 @@ pub(crate) struct Description {
 }
 
 impl Description {
+    /// Its bytes on the wire, which is also its first field.
+    pub(super) const SIZE: u32 = 80;
+
     pub(crate) const CLIENT_SERVER: u32 = 0x1;
     pub(crate) const MIGRATE_HOST: u32 = 0x4;
     pub(crate) const NO_DPNSVR: u32 = 0x40;

@@ -2,6 +2,10 @@
 
 pub(crate) mod coalesce;
 pub(crate) mod connectionless;
+mod decode;
+mod encode;
+mod fields;
 pub(crate) mod frame;
+mod kind;
 pub(crate) mod message;
 pub(crate) mod url;

@@ -1,0 +1,34 @@
+//! The first word of each message of [MC-DPL8CS].
+
+pub(super) const PLAYER_CONNECT_INFO: u32 = 0xc1;
+pub(super) const SEND_CONNECT_INFO: u32 = 0xc2;
+pub(super) const ACK_CONNECT_INFO: u32 = 0xc3;
+pub(super) const SEND_PLAYER_DPNID: u32 = 0xc4;
+pub(super) const CONNECT_FAILED: u32 = 0xc5;
+pub(super) const INSTRUCT_CONNECT: u32 = 0xc6;
+pub(super) const INSTRUCTED_CONNECT_FAILED: u32 = 0xc7;
+pub(super) const CONNECT_ATTEMPT_FAILED: u32 = 0xc8;
+pub(super) const NAMETABLE_VERSION: u32 = 0xc9;
+pub(super) const RESYNC_VERSION: u32 = 0xca;
+pub(super) const REQ_NAMETABLE_OP: u32 = 0xcb;
+pub(super) const ACK_NAMETABLE_OP: u32 = 0xcc;
+pub(super) const HOST_MIGRATE: u32 = 0xcd;
+pub(super) const HOST_MIGRATE_COMPLETE: u32 = 0xce;
+pub(super) const ADD_PLAYER: u32 = 0xd0;
+pub(super) const DESTROY_PLAYER: u32 = 0xd1;
+pub(super) const REQ_CREATE_GROUP: u32 = 0xd2;
+pub(super) const REQ_ADD_PLAYER_TO_GROUP: u32 = 0xd3;
+pub(super) const REQ_DELETE_PLAYER_FROM_GROUP: u32 = 0xd4;
+pub(super) const REQ_DESTROY_GROUP: u32 = 0xd5;
+pub(super) const REQ_UPDATE_INFO: u32 = 0xd6;
+pub(super) const CREATE_GROUP: u32 = 0xd7;
+pub(super) const DESTROY_GROUP: u32 = 0xd8;
+pub(super) const ADD_PLAYER_TO_GROUP: u32 = 0xd9;
+pub(super) const DELETE_PLAYER_FROM_GROUP: u32 = 0xda;
+pub(super) const UPDATE_INFO: u32 = 0xdb;
+pub(super) const TERMINATE_SESSION: u32 = 0xdf;
+pub(super) const REQ_PROCESS_COMPLETION: u32 = 0xe0;
+pub(super) const PROCESS_COMPLETION: u32 = 0xe1;
+pub(super) const REQ_INTEGRITY_CHECK: u32 = 0xe2;
+pub(super) const INTEGRITY_CHECK: u32 = 0xe3;
+pub(super) const INTEGRITY_CHECK_RESPONSE: u32 = 0xe4;
