@@ -141,6 +141,21 @@ for (const api of ["writable", "createWritable"]) {
   });
 }
 
+scene("a burst of datagrams leaves without waiting for the page's next task", {}, async (page, match) => {
+  await page.evaluate(() => void (globalThis.seen = mocks.watchWebTransport()));
+  await join(page, match.url, "page");
+  const { written, taken } = await page.evaluate(async () => {
+    const before = seen.sizes.length;
+    for (let count = 0; count < 8; count++) player.client.send("unreliable", new Uint8Array(900));
+    player.client.flush();
+    // Only microtasks run here, so Chromium cannot hear that a datagram has left.
+    for (let turn = 0; turn < 1000; turn++) await Promise.resolve();
+    return { written: seen.sizes.length - before, taken: seen.taken - before };
+  });
+  assert.ok(written >= 8, `only ${written} were written`);
+  assert.equal(taken, written);
+});
+
 scene("aborting while it dials rejects with the reason, and stops both transports", INSECURE, async (page, match) => {
   await match.command("relay", NO_UDP);
   const outcome = await page.evaluate(async (url) => {
@@ -167,6 +182,6 @@ scene("a network that goes dead ends the session with a reason", { timeoutMs: 30
   await join(page, match.relayed, "page");
   await match.command("relay", NO_UDP);
   const why = await page.evaluate(() => player.client.closed);
-  assert.deepEqual([why.origin, why.flushed], ["link", false]);
+  assert.deepEqual([why.origin, why.flushed], ["link", false], JSON.stringify(why));
   assert.match(why.text, /the connection was lost/);
 });

@@ -10,6 +10,11 @@ import { failToJoin, fallbackOf, join, startBrowser, startMatch, withPage } from
 const PATIENT = { lingerMs: 30_000 };
 const NOTES = Array.from({ length: 100 }, (_, number) => String(number).padEnd(500));
 
+/** Checks that a session ended for this reason with everything delivered. A failure shows the whole `Disconnect`. */
+function assertFlushed(why, code, text, origin) {
+  assert.deepEqual(why, { ...why, code, text, origin, flushed: true });
+}
+
 for (const name of BROWSERS) {
   describe(name, () => {
     let browser;
@@ -68,7 +73,7 @@ for (const name of BROWSERS) {
         const kick = await page.evaluate(() => player.client.closed);
         assert.deepEqual([kick.code, kick.text], [1, text]);
         assert.deepEqual(kick, (await match.event("nativeEnded", "native")).why);
-        assert.equal((await match.event("left", "page")).why.flushed, true);
+        assertFlushed((await match.event("left", "page")).why, 1, text, "local");
       });
     }
 
@@ -92,8 +97,8 @@ for (const name of BROWSERS) {
       }, NOTES);
       const { why } = await match.event("left", "page");
       assert.deepEqual(match.seen("note").map(({ text }) => text), NOTES);
-      assert.deepEqual([why.code, why.text, why.origin, why.flushed], [1007, "goodbye", "remote", true]);
-      assert.deepEqual([own.code, own.text, own.origin, own.flushed], [1007, "goodbye", "local", true]);
+      assertFlushed(why, 1007, "goodbye", "remote");
+      assertFlushed(own, 1007, "goodbye", "local");
     });
 
     scene("the server's 100 messages and its reason arrive through 20% loss", PATIENT, async (page, match) => {
@@ -102,8 +107,18 @@ for (const name of BROWSERS) {
       await match.command("farewell", { name: "page", count: 100, code: 8, text: "match over" });
       const [why, notes] = await page.evaluate(async () => [await player.client.closed, player.notes]);
       assert.deepEqual(notes, NOTES);
-      assert.deepEqual([why.code, why.text, why.origin, why.flushed], [1008, "match over", "remote", true]);
-      assert.equal((await match.event("left", "page")).why.flushed, true);
+      assertFlushed(why, 1008, "match over", "remote");
+      assertFlushed((await match.event("left", "page")).why, 1008, "match over", "local");
+    });
+
+    scene("a page that misses the confirm stream learns from the capsule that its close arrived", {}, async (page, match) => {
+      await page.evaluate(() => void (globalThis.streams = mocks.hideableStreams()));
+      // Each round is a race between the browser's own threads and the server's.
+      for (let round = 0; round < 20; round++) {
+        await join(page, match.url, `page ${round}`);
+        const why = await page.evaluate(() => (streams.hide(), player.client.close("done")));
+        assertFlushed(why, 0, "done", "local");
+      }
     });
 
     scene("statistics show the path's round trip and its loss", {}, async (page, match) => {
@@ -127,8 +142,9 @@ for (const name of BROWSERS) {
           worker.onerror = ({ message }) => reject(new Error(message));
         });
       }, match.url);
-      assert.deepEqual(outcome, { transport: "webtransport", coins: 40, flushed: true });
-      assert.equal((await match.event("left", "worker")).why.text, "done");
+      assert.deepEqual([outcome.transport, outcome.coins], ["webtransport", 40]);
+      assertFlushed(outcome.why, 0, "done", "local");
+      assertFlushed((await match.event("left", "worker")).why, 0, "done", "remote");
     });
 
     scene("a wrong pin's error names the certificate's rules", {}, async (page, match) => {

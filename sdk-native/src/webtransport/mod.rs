@@ -39,8 +39,10 @@ pub(crate) fn datagram_payload(mut datagram: Bytes) -> Option<Bytes> {
 
 /// How a session ended, or why it never began.
 pub(crate) enum End {
-    /// The other side closed it.
+    /// The other side closed it with a capsule.
     Closed(Ending, String),
+    /// The other side ended the request stream with no capsule, which is also how a browser answers one.
+    Finished,
     /// This side has refused the request, and the response is on its way.
     Refusing(Reason),
     /// The server refused the request.

@@ -57,7 +57,7 @@ impl RequestReader {
     /// What it means that the stream has finished here.
     pub(super) fn finish(&self) -> End {
         match self.frames.is_between_records() && self.capsules.is_between_records() {
-            true => End::Closed(Ending::Done, String::new()),
+            true => End::Finished,
             false => Fault::Truncated.into(),
         }
     }

@@ -133,7 +133,7 @@ impl Session {
                 }
                 Read::Dry => return Ok(()),
                 Read::Finished => return Err(self.reader.finish()),
-                Read::Reset => return Err(End::Closed(Ending::Done, String::new())),
+                Read::Reset => return Err(End::Finished),
             }
         }
     }

@@ -2,9 +2,9 @@
 
 /* eslint-disable @typescript-eslint/unbound-method -- Each mock calls the real method with its own `this`. */
 
-/** Records each WebTransport that the page makes, and the size of each datagram that is written. */
+/** Records each WebTransport that the page makes, each written datagram's size, and how many the browser took. */
 export function watchWebTransport() {
-  const seen = { transports: [], sizes: [] };
+  const seen = { transports: [], sizes: [], taken: 0 };
   globalThis.WebTransport = class extends WebTransport {
     constructor(...args) {
       super(...args);
@@ -17,7 +17,7 @@ export function watchWebTransport() {
     // What was not created as a stream is the writable of the datagrams.
     if (!streams.has(this)) {
       const write = writer.write.bind(writer);
-      writer.write = (bytes) => (seen.sizes.push(bytes.length), write(bytes));
+      writer.write = (bytes) => (seen.sizes.push(bytes.length), write(bytes).then(() => seen.taken++));
     }
     return writer;
   };
@@ -44,6 +44,20 @@ export function onlyDatagramWriter(api) {
   delete prototype.createWritable;
   Object.defineProperty(prototype, api, api === "writable" ? { get: writable } : { value: writable });
   return seen;
+}
+
+/** Hides the streams that open after `hide`, as from a page too busy to take them before the session ends. */
+export function hideableStreams() {
+  const { get } = Object.getOwnPropertyDescriptor(WebTransport.prototype, "incomingUnidirectionalStreams");
+  let hide;
+  Object.defineProperty(WebTransport.prototype, "incomingUnidirectionalStreams", {
+    get() {
+      let hidden = false;
+      hide = () => (hidden = true);
+      return get.call(this).pipeThrough(new TransformStream({ transform: (stream, to) => hidden || to.enqueue(stream) }));
+    },
+  });
+  return { hide: () => hide() };
 }
 
 export function noByobReaders() {

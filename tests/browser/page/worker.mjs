@@ -8,6 +8,6 @@ self.onmessage = async ({ data: url }) => {
   const transport = await player.join(url, "worker");
   await player.echo("unreliable", [100]);
   const coins = await player.client.rpc.dig(player.me, { depth: 4 });
-  const { flushed } = await player.client.close("done");
-  self.postMessage({ transport, coins, flushed });
+  const why = await player.client.close("done");
+  self.postMessage({ transport, coins, why });
 };

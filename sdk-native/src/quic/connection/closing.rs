@@ -43,13 +43,17 @@ impl Connection {
     pub(super) fn session_ended(&mut self, now: Instant, exchange: &Exchange, end: End) {
         match end {
             _ if self.is_over() => {}
+            // Chromium answers a capsule at once, but tells the page in a later task. If it reads QUIC's close
+            // between the two, the page gets a lost connection in place of the code.
+            End::Finished if matches!(self.state, State::HangingUp { is_news: true, .. }) => {}
+            End::Finished => self.session_ended(now, exchange, End::Closed(Ending::Done, String::new())),
             End::Closed(ending, text) => {
                 self.report_loss(exchange, Loss::HungUp(ending, text));
                 self.close_quic(now, NO_ERROR, "");
             }
             End::Refusing(reason) => {
                 self.report_loss(exchange, Loss::Failed(reason));
-                self.enter(State::HangingUp { deadline: self.after(now, CAPSULE_LINGER) });
+                self.enter(State::HangingUp { deadline: self.after(now, CAPSULE_LINGER), is_news: true });
             }
             End::Refused(reason) => self.abort(now, exchange, reason),
             End::Broken(fault) => {
@@ -109,7 +113,10 @@ impl Connection {
             return;
         }
         match self.web.as_mut().map(|web| web.close(&mut self.quic, ending, text)) {
-            Some(true) => self.enter(State::HangingUp { deadline: self.after(now, CAPSULE_LINGER) }),
+            Some(true) => self.enter(State::HangingUp {
+                deadline: self.after(now, CAPSULE_LINGER),
+                is_news: ending != Ending::Done,
+            }),
             Some(false) => self.close_quic(now, NO_ERROR, text),
             None => self.close_quic(now, ending.number(), text),
         }

@@ -50,6 +50,8 @@ enum State {
     /// QUIC closes on its heels, so the other side is left to close first.
     HangingUp {
         deadline: Instant,
+        /// Whether the other side's game may yet learn from it how the connection ended.
+        is_news: bool,
     },
     /// QUIC is closed, and only drains.
     Over,
@@ -258,7 +260,7 @@ impl Connection {
             State::Handshaking { deadline }
             | State::Closing { deadline, .. }
             | State::Confirming { deadline } => Some(deadline.min(self.cancel_deadline.unwrap_or(deadline))),
-            State::HangingUp { deadline } => Some(deadline),
+            State::HangingUp { deadline, .. } => Some(deadline),
             State::Open(_) => self.cancel_deadline,
             State::Over => None,
         }

@@ -2,7 +2,7 @@
 
 mod peer;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use lanewire_core::link::{CloseCode, Disconnect, LinkLimits, Origin, Outgoing, Reason, StreamId};
 use quinn_proto::Dir::{Bi, Uni};
@@ -94,6 +94,23 @@ fn streams_datagrams_and_the_close_capsule_have_the_specified_bytes() {
         .send(Outgoing::Close { reason: Reason::new(CloseCode::KICKED, "hi"), linger: Duration::ZERO }, &[]);
     peer.wait("the capsule", |peer| peer.received[&id].ends_with(b"\x00\x09\x68\x43\x06\0\0\0\x03hi"));
     assert_eq!(peer.wait_closed(), NO_ERROR);
+}
+
+#[test]
+fn quic_stays_open_for_a_second_after_a_confirming_capsule_although_it_is_answered() {
+    let mut site = Site::new();
+    let (mut peer, id) = session(&mut site);
+    let start = Instant::now();
+    // A close record with no data before it, the code 0 and no text.
+    peer.open(Uni, &[&b"\x40\x54\x00\x40"[..], &[0; 14]].concat());
+    peer.wait("the capsule", |peer| peer.received[&id].ends_with(b"\x68\x43\x04\0\0\0\x01"));
+    peer.quic.send_stream(id).finish().unwrap();
+    assert_eq!(peer.wait_closed(), NO_ERROR);
+    assert!(start.elapsed() >= Duration::from_secs(1), "it closed after {:?}", start.elapsed());
+    assert_eq!(
+        site.server.probe.wait_closed(),
+        Disconnect::clean(Origin::Remote, Reason::new(CloseCode::CLOSED, ""))
+    );
 }
 
 #[test]
