@@ -1,6 +1,6 @@
 //! Game sessions without a server: every player connects to every other, and the session outlives its host.
 //!
-//! The protocol is DirectPlay 8's ([MC-DPL8R], [MC-DPL8CS] and [MC-DPLHP]). **It is not encrypted**, peers send to
+//! The protocol is DirectPlay 8's (MC-DPL8R, MC-DPL8CS and MC-DPLHP). **It is not encrypted**, peers send to
 //! addresses that the host names unless the game [vets them](PeerBuilder::vet_addresses), and this crate has not
 //! been run against Windows' own DirectPlay.
 //!
@@ -29,10 +29,6 @@
 //! # assert_eq!(heard, b"hello");
 //! # Ok::<(), lanewire_mesh::Error>(())
 //! ```
-//!
-//! [MC-DPL8R]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dpl8r
-//! [MC-DPL8CS]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dpl8cs
-//! [MC-DPLHP]: https://learn.microsoft.com/openspecs/windows_protocols/mc-dplhp
 
 #![forbid(unsafe_code)]
 

@@ -21,6 +21,12 @@ pub(crate) const MAX_URL: usize = 512;
 /// Bytes that may wait to be sent to one player, and bytes from one player that may wait to be polled.
 pub(crate) const MAX_QUEUE: usize = 8 << 20;
 
+/// Bytes of events of every kind that may wait to be polled.
+pub(crate) const MAX_UNPOLLED: usize = 256 << 20;
+
+/// Bytes of the operations that a peer keeps for a change of host. They must fit in one message.
+pub(crate) const MAX_LOG: usize = 900 << 10;
+
 /// Requests and sends that may wait for their completion.
 pub(crate) const MAX_PENDING: usize = 4096;
 

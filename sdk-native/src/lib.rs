@@ -94,7 +94,10 @@ pub mod __private {
 pub mod internal {
     pub use crate::client::with_webtransport;
     pub use crate::clock::Clock;
-    pub use crate::driver::{Newcomers, portable_io_thread, send_calls};
+    pub use crate::driver::address::bind_one;
+    pub use crate::driver::{
+        Newcomers, Next, ReceiveBuffers, Received, Seat, Task, UdpPort, lock, portable_io_thread, send_calls,
+    };
     pub use crate::links::{ConnectOptions, ListenOptions, Listening, connect, listen};
     pub use crate::origins::Origins;
     pub use crate::quic::Congestion;

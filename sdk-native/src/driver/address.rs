@@ -86,7 +86,7 @@ fn bind_each<S>(
 }
 
 /// Binds one UDP socket. `[::]` takes IPv4 too.
-pub(crate) fn bind_one(address: SocketAddr) -> io::Result<(SocketAddr, UdpSocket)> {
+pub fn bind_one(address: SocketAddr) -> io::Result<(SocketAddr, UdpSocket)> {
     let socket = Socket::new(Domain::for_address(address), Type::DGRAM, Some(Protocol::UDP))?;
     if address.is_ipv6() && address.ip().is_unspecified() {
         // A system without dual-stack sockets still serves IPv6.

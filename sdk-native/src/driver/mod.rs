@@ -22,10 +22,9 @@ pub(crate) use newcomers::Newcomer;
 pub use newcomers::Newcomers;
 pub(crate) use prefetch::prefetch;
 pub(crate) use sender::{Sender, encode};
-pub use thread::{IoThread, portable_io_thread, send_calls};
-pub(crate) use thread::{Next, Seat, Task};
+pub use thread::{IoThread, Next, Seat, Task, portable_io_thread, send_calls};
 pub(crate) use timers::Timers;
-pub(crate) use udp::{ReceiveBuffers, Received, UdpPort};
+pub use udp::{ReceiveBuffers, Received, UdpPort};
 pub(crate) use window::Window;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -35,6 +34,6 @@ use std::time::Duration;
 pub(crate) const FOREVER: Duration = Duration::from_secs(365 * 86_400);
 
 /// Ignores poison: a task that panics must still be able to tell its game that its connections ended.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

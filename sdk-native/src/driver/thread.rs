@@ -18,8 +18,8 @@ const WAKE: Token = Token(usize::MAX);
 const SOURCE_BITS: u32 = usize::BITS / 2;
 
 /// Something that the thread runs, such as one endpoint of a transport. It must never block.
-pub(crate) trait Task: Send {
-    /// Notes that a source registered with [`Seat::token`] may be ready. [`run`](Self::run) follows.
+pub trait Task: Send {
+    /// Notes that one of its sockets may be ready. [`run`](Self::run) follows.
     fn source_ready(&mut self, source: usize);
 
     /// Does a bounded amount of work. It may be called when there is none.
@@ -27,9 +27,10 @@ pub(crate) trait Task: Send {
 }
 
 /// When a task wants to run next, apart from its sources and [`Seat::wake`].
-pub(crate) enum Next {
+pub enum Next {
     /// As soon as the other tasks have had a turn.
     Again,
+    /// At this time, if any.
     At(Option<Instant>),
     /// Never: the task is dropped.
     Done,
@@ -87,7 +88,8 @@ impl IoThread {
     }
 
     /// Hands the thread the task that `build` makes, and returns the task's seat.
-    pub(crate) fn spawn<T: Task + 'static>(
+    #[doc(hidden)]
+    pub fn spawn<T: Task + 'static>(
         &self,
         build: impl FnOnce(&Seat) -> io::Result<T>,
     ) -> io::Result<Seat> {
@@ -145,14 +147,14 @@ impl Shared {
 
 /// A task's place on the thread. Holding it does not keep the thread alive.
 #[derive(Clone)]
-pub(crate) struct Seat {
+pub struct Seat {
     shared: Arc<Shared>,
     index: usize,
 }
 
 impl Seat {
     /// Makes the task run soon. Once the task is done this may wake a successor, which is harmless.
-    pub(crate) fn wake(&self) {
+    pub fn wake(&self) {
         let mut requests = lock(&self.shared.requests);
         requests.woken.push(self.index);
         let first = requests.woken.len() == 1;

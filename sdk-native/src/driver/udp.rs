@@ -18,7 +18,7 @@ const RECEIVE_BYTES: usize = 1 << 16;
 const MAX_WAITING: usize = 4096;
 
 /// The buffers that all sockets of one thread receive into.
-pub(crate) struct ReceiveBuffers {
+pub struct ReceiveBuffers {
     bytes: Vec<u8>,
     meta: [RecvMeta; BATCH_SIZE],
 }
@@ -36,11 +36,14 @@ impl ReceiveBuffers {
     }
 }
 
-pub(crate) struct Received<'a> {
-    pub(crate) from: SocketAddr,
+/// One datagram.
+pub struct Received<'a> {
+    /// Who sent it.
+    pub from: SocketAddr,
     /// Which of this machine's addresses it was sent to, and so the one to answer from.
-    pub(crate) to: Option<IpAddr>,
-    pub(crate) bytes: &'a [u8],
+    pub to: Option<IpAddr>,
+    /// Its payload.
+    pub bytes: &'a [u8],
 }
 
 /// A packet that waits to be sent.
@@ -51,7 +54,8 @@ pub(super) struct Waiting {
     pub(super) bytes: Range<usize>,
 }
 
-pub(crate) struct UdpPort {
+/// A socket of one task.
+pub struct UdpPort {
     socket: mio::net::UdpSocket,
     state: UdpSocketState,
     seat: Seat,
@@ -71,7 +75,7 @@ pub(crate) struct UdpPort {
 
 impl UdpPort {
     /// Registers a bound socket as this source of the seat's task.
-    pub(crate) fn new(socket: std::net::UdpSocket, seat: &Seat, source: usize) -> io::Result<Self> {
+    pub fn new(socket: std::net::UdpSocket, seat: &Seat, source: usize) -> io::Result<Self> {
         let is_ipv6 = socket.local_addr()?.is_ipv6();
         let state = UdpSocketState::new((&socket).into())?;
         let mut socket = mio::net::UdpSocket::from_std(socket);
@@ -93,21 +97,22 @@ impl UdpPort {
     }
 
     /// Whether the socket is of the family that `address` is written in.
-    pub(crate) fn reaches(&self, address: SocketAddr) -> bool {
+    pub fn reaches(&self, address: SocketAddr) -> bool {
         self.is_ipv6 == address.is_ipv6()
     }
 
-    pub(crate) fn mark_ready(&mut self) {
+    /// Notes that the thread reported the socket ready.
+    pub fn mark_ready(&mut self) {
         self.readable = true;
     }
 
     /// Whether another [`receive`](Self::receive) may yield packets.
-    pub(crate) fn is_readable(&self) -> bool {
+    pub fn is_readable(&self) -> bool {
         self.readable
     }
 
     /// Receives one batch.
-    pub(crate) fn receive<'a>(
+    pub fn receive<'a>(
         &mut self,
         buffers: &'a mut ReceiveBuffers,
     ) -> impl Iterator<Item = Received<'a>> + use<'a> {
@@ -137,7 +142,7 @@ impl UdpPort {
     }
 
     /// Queues a packet for the next [`flush`](Self::flush).
-    pub(crate) fn queue(&mut self, to: SocketAddr, from: Option<IpAddr>, bytes: &[u8]) {
+    pub fn queue(&mut self, to: SocketAddr, from: Option<IpAddr>, bytes: &[u8]) {
         if self.waiting.len() < MAX_WAITING {
             let start = self.bytes.len();
             self.bytes.extend_from_slice(bytes);
@@ -149,7 +154,7 @@ impl UdpPort {
     }
 
     /// Sends what is queued. What the socket has no room for stays, and the task is run when it has.
-    pub(crate) fn flush(&mut self) {
+    pub fn flush(&mut self) {
         let mut done = 0;
         while done < self.waiting.len() {
             self.seat.count_send_call();

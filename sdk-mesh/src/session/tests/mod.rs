@@ -1,0 +1,1 @@
+//! Meshes in virtual time.
