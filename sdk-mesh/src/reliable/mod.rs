@@ -2,7 +2,17 @@
 //!
 //! It has no socket and no clock. [`Endpoint`] is driven by `handle_*` and read by `poll_*`.
 
+mod connection;
 mod endpoint;
+mod entropy;
+mod handshake;
+mod listener;
+mod pace;
+mod queue;
+mod receiver;
+mod reports;
+mod sender;
+mod timing;
 
 use std::net::{IpAddr, SocketAddr};
 
@@ -54,12 +64,26 @@ pub(crate) struct Outgoing {
 /// one that cannot be made yields `Closed` alone, and an inbound one nothing.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Event {
-    Opened { conn: ConnId, address: SocketAddr },
-    Message { conn: ConnId, core: bool, reliable: bool, bytes: Vec<u8> },
+    Opened {
+        conn: ConnId,
+        address: SocketAddr,
+    },
+    Message {
+        conn: ConnId,
+        core: bool,
+        reliable: bool,
+        bytes: Vec<u8>,
+    },
     /// The partner acknowledged all of a message, or is not known to have it and never will be.
-    Settled { receipt: u64, delivered: bool },
+    Settled {
+        receipt: u64,
+        delivered: bool,
+    },
     /// No more messages will come. What is queued may still be sent, and `Settled` may follow.
-    Closed { conn: ConnId, ending: Ending },
+    Closed {
+        conn: ConnId,
+        ending: Ending,
+    },
 }
 
 /// Why no more messages come from a connection.
