@@ -1,6 +1,7 @@
 //! The `lanewire` program: reads the command line, runs one command, and reports its failure.
 
 mod causes;
+mod chat;
 mod commands;
 mod crowd;
 mod generate;

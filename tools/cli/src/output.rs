@@ -48,6 +48,11 @@ pub(crate) fn printable(text: &str) -> String {
     safe
 }
 
+/// Escapes the line feeds that [`printable`] lets through, so that another's text cannot forge a line.
+pub(crate) fn one_line(text: &str) -> String {
+    text.replace('\n', "\\u000a")
+}
+
 /// Ends a command whose reader, such as `head`, has all that it wants. It is not a failure.
 #[derive(Debug)]
 pub(crate) struct ReaderGone;

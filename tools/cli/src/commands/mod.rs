@@ -3,6 +3,7 @@
 mod check;
 mod generate;
 mod inspect;
+mod mesh;
 mod serve;
 mod swarm;
 
@@ -17,6 +18,8 @@ pub(crate) enum Command {
     Swarm(swarm::Swarm),
     Check(check::Check),
     Gen(generate::Generate),
+    #[command(subcommand)]
+    Mesh(mesh::Mesh),
 }
 
 impl Command {
@@ -27,6 +30,7 @@ impl Command {
             Self::Swarm(command) => command.run(output),
             Self::Check(command) => command.run(output),
             Self::Gen(command) => command.run(output),
+            Self::Mesh(command) => command.run(output),
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Runs the `lanewire` program as a script would, with a module for each command.
 
+mod chatters;
 mod check;
 mod generate;
 mod generate_rust;
 mod inspect;
+mod mesh;
 mod other_links;
 mod serve;
 mod servers;
