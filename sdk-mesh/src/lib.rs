@@ -38,6 +38,8 @@ mod delivery;
 mod error;
 mod event;
 mod find;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
 mod ids;
 mod limits;
 mod peer;
@@ -59,3 +61,12 @@ pub use roster::{Group, GroupLifetime, Player, Session};
 
 /// The port on which Windows' DPNSVR answers searches for every session of its machine.
 pub const DISCOVERY_PORT: u16 = 6073;
+
+/// What `fuzz/` needs below the public API. It may change in any release.
+#[cfg(any(test, feature = "fuzz"))]
+#[doc(hidden)]
+pub mod internal {
+    pub mod fuzz {
+        pub use crate::fuzz::{connectionless, frames, messages, session};
+    }
+}

@@ -9,3 +9,6 @@ pub(crate) mod frame;
 mod kind;
 pub(crate) mod message;
 pub(crate) mod url;
+
+#[cfg(test)]
+mod tests;

@@ -28,6 +28,7 @@ const CHECKS: &[Check] = &[
     ("platforms", crate::platforms::type_check),
     ("workflows", crate::platforms::lint_workflows),
     ("tests", || cargo(&format!("test {} --no-fail-fast", product()?)).run()),
+    ("tshark on the mesh's packets", crate::dissector::check),
     ("the arena's page and generated TypeScript", crate::demo::test),
     ("c header", crate::c::header::check),
     ("c tests", crate::c::checks::c),
@@ -86,8 +87,8 @@ fn run(checks: &[Check]) -> Result<()> {
 fn format() -> Result<()> {
     rust::require_component("rustfmt", "fmt")?;
     cargo("fmt --all --check").run()?;
-    // Not `--all`, which would download the peers to look for more packages.
-    cargo("fmt --check").current_dir(root().join("benches/peers")).run()
+    // Not `--all`, which would download their dependencies to look for more packages.
+    ["benches/peers", "fuzz"].iter().try_for_each(|other| cargo("fmt --check").current_dir(root().join(other)).run())
 }
 
 fn clippy(selection: &str) -> Result<()> {
