@@ -49,6 +49,8 @@
 //
 // SCENES. `lw_read` gives the newest state. The `lw_scene_*` calls read the world as a client draws it: between two
 // ticks on that client, from `lw_client_scene`, and as it was then on the server, from `lw_server_rewind`.
+//
+// PEER SESSIONS. The `lw_mesh_*` calls, in the last sections, play without a server or a schema.
 
 #ifndef LANEWIRE_H
 #define LANEWIRE_H
@@ -125,8 +127,18 @@ typedef int32_t lw_result;
 #define LW_ERROR_UNKNOWN_MAP 26
 /// In an event: the call was on an entity, and the peer changed map before a result came. It may still have run.
 #define LW_ERROR_MAP_CHANGED 27
+/// Only the host of a peer session may do this.
+#define LW_ERROR_NOT_HOST 28
+/// The peer session has no such group.
+#define LW_ERROR_UNKNOWN_GROUP 29
+/// The question was already answered, or has lapsed.
+#define LW_ERROR_UNKNOWN_REQUEST 30
+/// In an event: a recipient did not acknowledge the message.
+#define LW_ERROR_UNDELIVERED 31
+/// In an event: the group or the player was gone before the host came to the request.
+#define LW_ERROR_GONE 32
 /// The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
-#define LW_ABI_VERSION 1
+#define LW_ABI_VERSION 2
 
 /// The cause of the last call that failed on this thread, as UTF-8. It is never null, and is good until the
 /// next call fails on this thread.
@@ -1814,6 +1826,425 @@ lw_result lw_schema_member(lw_schema schema, lw_type value_type, uint32_t index,
 
 /// The input, as a member. Its `value_type` is `LW_KIND_NONE` if the schema has none.
 lw_result lw_schema_input(lw_schema schema, struct lw_member_def *def);
+
+// ====================================================================================================
+// Peer sessions: every player connects to every other, and the session outlives its host. docs/mesh.md explains them.
+// ====================================================================================================
+
+/// One player's end of a peer session, over DirectPlay 8's protocol, which is NOT ENCRYPTED. The protocol runs on an
+/// I/O thread, so there is nothing to flush, and the peer stays in the session while its game stalls.
+///
+/// Any thread may make any call, also while another is in `lw_mesh_wait`. `lw_destroy` leaves the session as
+/// `lw_mesh_close` does; the last user of an I/O thread waits there for the other players, up to `timeout_ms`.
+typedef lw_handle lw_mesh;
+
+/// A player: the same at every peer, also after a change of host. Zero is none.
+typedef uint32_t lw_mesh_player;
+
+/// A set of players that can be sent to as one: the same at every peer. Zero is none.
+typedef uint32_t lw_mesh_group;
+
+/// Pairs a call with its `LW_MESH_EVENT_COMPLETED`, or a question with its answer. Zero is none.
+typedef uint32_t lw_mesh_request;
+
+// ====================================================================================================
+// Hosting and joining a peer session.
+// ====================================================================================================
+
+/// A host answers no search.
+#define LW_MESH_DISCOVERY_OFF 0
+/// It answers on the port that players join. This is the default.
+#define LW_MESH_DISCOVERY_GAME_PORT 1
+/// It answers there and on `LW_MESH_DISCOVERY_PORT`, which only one host on an address can have.
+#define LW_MESH_DISCOVERY_WELL_KNOWN_PORT 2
+/// The port on which Windows' DPNSVR answers searches for every session of its machine.
+#define LW_MESH_DISCOVERY_PORT 6073
+
+/// A peer's options. Start from `lw_mesh_options_init`. Any text may be null. Those that describe the session count
+/// only for `lw_mesh_host`; a later host takes them over from the first.
+typedef struct lw_mesh_options {
+    /// Set by `lw_mesh_options_init`.
+    size_t size;
+    /// The name of this peer's player.
+    const char *name;
+    /// Bytes that every player can read with this peer's player.
+    const uint8_t *data;
+    /// The bytes of `data`.
+    size_t data_size;
+    /// Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUESTED`.
+    const uint8_t *join_data;
+    /// The bytes of `join_data`.
+    size_t join_data_size;
+    /// The password that a host requires, or that a joiner gives. It crosses the network in the clear.
+    const char *password;
+    /// The GUID of the one session to join, or to host under. With null any is joined, and a host draws its own.
+    const char *instance;
+    /// The session's name.
+    const char *session_name;
+    /// Bytes that describe the session, which a search returns too.
+    const uint8_t *session_data;
+    /// The bytes of `session_data`.
+    size_t session_data_size;
+    /// The "HOST:PORT" on which a joiner listens for the other players. With null it is any port, on every address.
+    const char *listen;
+    /// An I/O thread to share, or 0 to start one.
+    lw_io_thread io_thread;
+    /// How many players the session may have, with the host. 0 is the most: 128.
+    uint32_t max_players;
+    /// If not 0, as by default, the oldest player takes over when the host leaves.
+    uint32_t host_migration;
+    /// Where the session's host answers searches: one of `LW_MESH_DISCOVERY_*`.
+    uint32_t discovery;
+    /// If not 0, fast signing is required. A joiner signs anyway when its host does.
+    uint32_t signing;
+    /// If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUESTED` while this peer is the host.
+    uint32_t vet_joins;
+    /// If not 0, nothing is sent to an address that the host names until `LW_MESH_EVENT_ADDRESS_PROPOSED` is answered.
+    uint32_t vet_addresses;
+    /// How long a player may be silent before it counts as lost, or 0 for the default of 8 s. Give every peer the same.
+    uint64_t timeout_ms;
+} lw_mesh_options;
+
+/// Sets every option to its default. `size` is `sizeof(lw_mesh_options)`.
+lw_result lw_mesh_options_init(struct lw_mesh_options *options, size_t size);
+
+/// Starts a session on "HOST:PORT", such as "0.0.0.0:2302". Port 0 picks a free one. Only peers of one `application`
+/// play together: it is a GUID, such as "61ef80da-691b-4247-9add-1c7bed2bc13e". `options` may be null.
+lw_result lw_mesh_host(const char *address,
+                       const char *application,
+                       const struct lw_mesh_options *options,
+                       lw_mesh *mesh);
+
+/// Starts to join the session at "HOST:PORT". It blocks only to look up a name. `LW_MESH_EVENT_CONNECTED` follows,
+/// or `LW_MESH_EVENT_TERMINATED` with the cause. `options` may be null.
+lw_result lw_mesh_connect(const char *address,
+                          const char *application,
+                          const struct lw_mesh_options *options,
+                          lw_mesh *mesh);
+
+// ====================================================================================================
+// Acting in a peer session: messages, groups, answers and leaving. A `request` that a call gives may be null.
+// ====================================================================================================
+
+/// To every player. The id beside it is 0.
+#define LW_MESH_TO_ALL 0
+/// To one player.
+#define LW_MESH_TO_PLAYER 1
+/// To the members of a group, as this peer knows them at the call.
+#define LW_MESH_TO_GROUP 2
+/// A flag: the message is sent again until it arrives, or the recipient is gone.
+#define LW_MESH_SEND_GUARANTEED 1
+/// A flag: it is delivered on arrival, ahead of earlier messages that are late.
+#define LW_MESH_SEND_NON_SEQUENTIAL 2
+/// A flag: the sender does not get its own message to all or to a group.
+#define LW_MESH_SEND_NO_LOOPBACK 4
+/// A flag: `LW_MESH_EVENT_COMPLETED` says whether every recipient acknowledged it.
+#define LW_MESH_SEND_COMPLETION 8
+/// A group ends with the session, unless a player destroys it first.
+#define LW_MESH_GROUP_FOR_SESSION 0
+/// It also ends when its last member leaves it. DirectPlay calls this auto-destruct.
+#define LW_MESH_GROUP_UNTIL_EMPTY 1
+
+/// Sends a copy of a message of 1 byte to 1 MiB. `to` is one of `LW_MESH_TO_*`, and `id` the player or the group.
+/// `flags` joins any of `LW_MESH_SEND_*`; with none the message may be lost, but keeps its order.
+///
+/// If a recipient's queue is full, a guaranteed message is refused whole with `LW_ERROR_WOULD_BLOCK`, and no event
+/// says when to try again. Another message passes that recipient by.
+lw_result lw_mesh_send(lw_mesh mesh,
+                       uint32_t to,
+                       uint32_t id,
+                       const uint8_t *data,
+                       size_t size,
+                       uint32_t flags,
+                       lw_mesh_request *request);
+
+/// Asks to change the name and data of this peer's player.
+lw_result lw_mesh_set_info(lw_mesh mesh, const char *name, const uint8_t *data, size_t size, lw_mesh_request *request);
+
+/// Asks for a new, empty group, whose id comes in `LW_MESH_EVENT_COMPLETED`. `lifetime` is one of `LW_MESH_GROUP_*`.
+lw_result lw_mesh_create_group(lw_mesh mesh,
+                               const char *name,
+                               const uint8_t *data,
+                               size_t size,
+                               uint32_t lifetime,
+                               lw_mesh_request *request);
+
+/// Asks to change a group's name and data.
+lw_result lw_mesh_set_group_info(lw_mesh mesh,
+                                 lw_mesh_group group,
+                                 const char *name,
+                                 const uint8_t *data,
+                                 size_t size,
+                                 lw_mesh_request *request);
+
+/// Asks to put a player in a group.
+lw_result lw_mesh_add_member(lw_mesh mesh, lw_mesh_group group, lw_mesh_player player, lw_mesh_request *request);
+
+/// Asks to take a player out of a group.
+lw_result lw_mesh_remove_member(lw_mesh mesh, lw_mesh_group group, lw_mesh_player player, lw_mesh_request *request);
+
+/// Asks to destroy a group.
+lw_result lw_mesh_destroy_group(lw_mesh mesh, lw_mesh_group group, lw_mesh_request *request);
+
+/// Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
+lw_result lw_mesh_admit(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
+
+/// Says no to either, in the same way.
+lw_result lw_mesh_refuse(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
+
+/// As the host, removes a player, which gets `data` with `LW_MESH_END_REMOVED`.
+lw_result lw_mesh_kick(lw_mesh mesh, lw_mesh_player player, const uint8_t *data, size_t size);
+
+/// As the host, removes every player in that way and closes, so that none takes over.
+lw_result lw_mesh_end_session(lw_mesh mesh, const uint8_t *data, size_t size);
+
+/// Leaves the session after delivering the guaranteed messages already sent. `LW_MESH_EVENT_TERMINATED` follows
+/// within `timeout_ms`.
+lw_result lw_mesh_close(lw_mesh mesh);
+
+// ====================================================================================================
+// Reading a peer session, and searching for one. What is read is current, so it may be ahead of the events polled.
+// ====================================================================================================
+
+/// Players, groups or sessions as they were at one moment, for the caller to destroy, also when it is empty. It never
+/// changes, any thread may read it, and its pointers are good until it is destroyed.
+typedef lw_handle lw_mesh_list;
+
+/// A player.
+typedef struct lw_mesh_player_info {
+    /// Set it to `sizeof(lw_mesh_player_info)`.
+    size_t size;
+    /// Its name, which it chose. Names need not differ.
+    const char *name;
+    /// Bytes that it chose.
+    const uint8_t *data;
+    /// The bytes of `data`.
+    size_t data_size;
+    /// Its id.
+    lw_mesh_player id;
+    /// Not 0 if it is the host.
+    uint16_t is_host;
+    /// Not 0 if it is this peer's own.
+    uint16_t is_local;
+    /// The "HOST:PORT" where this peer reaches it, and so where to join once it is the host. It is "" for its own.
+    const char *address;
+} lw_mesh_player_info;
+
+/// A group.
+typedef struct lw_mesh_group_info {
+    /// Set it to `sizeof(lw_mesh_group_info)`.
+    size_t size;
+    /// Its name.
+    const char *name;
+    /// Bytes that a player chose.
+    const uint8_t *data;
+    /// The bytes of `data`.
+    size_t data_size;
+    /// Its members.
+    const lw_mesh_player *members;
+    /// How many it has.
+    size_t member_count;
+    /// Its id.
+    lw_mesh_group id;
+    /// When it ends: one of `LW_MESH_GROUP_*`.
+    uint32_t lifetime;
+} lw_mesh_group_info;
+
+/// A session, as its host describes it.
+typedef struct lw_mesh_session_info {
+    /// Set it to `sizeof(lw_mesh_session_info)`.
+    size_t size;
+    /// The game's GUID.
+    const char *application;
+    /// The GUID of this one session of it.
+    const char *instance;
+    /// Its name, which the host chose.
+    const char *name;
+    /// Bytes that the host chose.
+    const uint8_t *data;
+    /// The bytes of `data`.
+    size_t data_size;
+    /// From a search, the "HOST:PORT" to connect to. Otherwise "".
+    const char *address;
+    /// How many players it has.
+    uint32_t players;
+    /// How many it may have, or 0 if the host set no limit.
+    uint32_t max_players;
+    /// Not 0 if joining takes a password.
+    uint32_t password_required;
+    /// Not 0 if it goes on when its host leaves.
+    uint32_t host_migration;
+    /// Not 0 if its packets are signed.
+    uint32_t is_signed;
+    /// From a search, the quickest answer. Otherwise 0.
+    uint32_t round_trip_us;
+} lw_mesh_session_info;
+
+/// Lists the players, oldest first. There are none while this peer is not in the session.
+lw_result lw_mesh_get_players(lw_mesh mesh, lw_mesh_list *list, size_t *count);
+
+/// Lists the groups, oldest first.
+lw_result lw_mesh_get_groups(lw_mesh mesh, lw_mesh_list *list, size_t *count);
+
+/// Lists the one session that this peer is in, or none.
+lw_result lw_mesh_get_session(lw_mesh mesh, lw_mesh_list *list, size_t *count);
+
+/// Asks "HOST:PORT" for its sessions of one `application`, or with null of any, and lists them. The host may be a
+/// broadcast address, and the port a game's or `LW_MESH_DISCOVERY_PORT`. It blocks for all of `duration_ms`, up to an
+/// hour, and not even `lw_destroy_all` ends it sooner.
+lw_result lw_mesh_find(const char *address,
+                       const char *application,
+                       uint32_t duration_ms,
+                       lw_mesh_list *list,
+                       size_t *count);
+
+/// One entry of a list of players.
+lw_result lw_mesh_list_player(lw_mesh_list list, size_t index, struct lw_mesh_player_info *info);
+
+/// One entry of a list of groups.
+lw_result lw_mesh_list_group(lw_mesh_list list, size_t index, struct lw_mesh_group_info *info);
+
+/// One entry of a list of sessions.
+lw_result lw_mesh_list_session(lw_mesh_list list, size_t index, struct lw_mesh_session_info *info);
+
+/// This peer's own player, or `LW_ERROR_NOT_CONNECTED` while it is not in the session.
+lw_result lw_mesh_get_local_player(lw_mesh mesh, lw_mesh_player *player);
+
+/// The "HOST:PORT" that this peer listens on. It is good for as long as the peer.
+lw_result lw_mesh_get_address(lw_mesh mesh, const char **address);
+
+/// The smoothed round trip to another player, or `LW_ERROR_UNKNOWN_PEER` if this peer has no connection to it.
+lw_result lw_mesh_get_round_trip(lw_mesh mesh, lw_mesh_player player, uint64_t *round_trip_us);
+
+// ====================================================================================================
+// What happens in a peer session. Ignore kinds and reasons that you do not know.
+// ====================================================================================================
+
+/// This peer is in the session as `player`. `data` is the host's reply to its join. The players follow, oldest first.
+#define LW_MESH_EVENT_CONNECTED 1
+/// `player` can be sent to, and `player_info` describes it. This peer's own is reported too.
+#define LW_MESH_EVENT_PLAYER_CREATED 2
+/// The name or data of `player` changed, to those in `player_info`.
+#define LW_MESH_EVENT_PLAYER_UPDATED 3
+/// `player` has left its groups and is gone. `player_info` is how it last was; `reason` is one of `LW_MESH_DEPARTURE_*`.
+#define LW_MESH_EVENT_PLAYER_DESTROYED 4
+/// `player` sent `data`. It comes between that player's creation and its destruction.
+#define LW_MESH_EVENT_DATA 5
+/// `group` exists, and `group_info` describes it. Its members follow as `LW_MESH_EVENT_MEMBER_ADDED`.
+#define LW_MESH_EVENT_GROUP_CREATED 6
+/// The name or data of `group` changed, to those in `group_info`.
+#define LW_MESH_EVENT_GROUP_UPDATED 7
+/// `group` has lost its members and is gone. `group_info` is how it last was.
+#define LW_MESH_EVENT_GROUP_DESTROYED 8
+/// `player` is in `group`.
+#define LW_MESH_EVENT_MEMBER_ADDED 9
+/// `player` is no longer in `group`.
+#define LW_MESH_EVENT_MEMBER_REMOVED 10
+/// `request` has ended: `result` says how, and `text` why it failed. `group` is the new group if it made one.
+#define LW_MESH_EVENT_COMPLETED 11
+/// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Admit or
+/// refuse `request`.
+#define LW_MESH_EVENT_JOIN_REQUESTED 12
+/// The host says that `player` is at the address in `text`. Admit or refuse `request`. It may come before
+/// `LW_MESH_EVENT_CONNECTED`.
+#define LW_MESH_EVENT_ADDRESS_PROPOSED 13
+/// `player`, which `player_info` describes, is now the host. It may be this peer.
+#define LW_MESH_EVENT_HOST_MIGRATED 14
+/// This peer is out of the session, or did not get in: `reason` is one of `LW_MESH_END_*`, and `text` says it in
+/// words. It comes once and last, after every player and group was destroyed and every request completed.
+#define LW_MESH_EVENT_TERMINATED 15
+/// The player closed, after its guaranteed messages.
+#define LW_MESH_DEPARTURE_LEFT 0
+/// It fell silent, or another player could not reach it.
+#define LW_MESH_DEPARTURE_LOST 1
+/// The session ended for this peer.
+#define LW_MESH_DEPARTURE_SESSION_ENDED 2
+/// The host removed it.
+#define LW_MESH_DEPARTURE_REMOVED 3
+/// This peer closed. `flushed` says whether every guaranteed message was acknowledged.
+#define LW_MESH_END_CLOSED 0
+/// The host did not let it in. `refusal` and `hresult` say why, and `data` is what the host's game replied.
+#define LW_MESH_END_REFUSED 1
+/// Nothing answered at the host's address.
+#define LW_MESH_END_UNREACHABLE 2
+/// The host and this peer do not agree on signing.
+#define LW_MESH_END_SIGNING 3
+/// The host answered, but the join did not finish in time.
+#define LW_MESH_END_JOIN_TIMED_OUT 4
+/// `player` could not connect to this peer, or would not.
+#define LW_MESH_END_NOT_REACHABLE 5
+/// The host removed this peer or ended the session, with `data`.
+#define LW_MESH_END_REMOVED 6
+/// The host is gone, and no other took this peer on.
+#define LW_MESH_END_HOST_LOST 7
+/// The host sent a name table that is inconsistent, or over a limit.
+#define LW_MESH_END_PROTOCOL 8
+/// The game left too many events unpolled.
+#define LW_MESH_END_STALLED 9
+/// No join was refused.
+#define LW_MESH_REFUSAL_NONE 0
+/// The host is closing or changing hosts; try again.
+#define LW_MESH_REFUSAL_BUSY 1
+/// Its game said no.
+#define LW_MESH_REFUSAL_APPLICATION 2
+/// It runs another application.
+#define LW_MESH_REFUSAL_WRONG_APPLICATION 3
+/// It runs another instance of the application.
+#define LW_MESH_REFUSAL_WRONG_INSTANCE 4
+/// One side is a peer, and the other a client or a server.
+#define LW_MESH_REFUSAL_WRONG_KIND 5
+/// The password is wrong.
+#define LW_MESH_REFUSAL_WRONG_PASSWORD 6
+/// The DirectPlay version is not supported.
+#define LW_MESH_REFUSAL_WRONG_VERSION 7
+/// The address is a player's, and not the host's.
+#define LW_MESH_REFUSAL_NOT_HOST 8
+/// The session is full.
+#define LW_MESH_REFUSAL_FULL 9
+/// Only `hresult` says why.
+#define LW_MESH_REFUSAL_OTHER 10
+
+/// Something that happened. Members that its kind does not name are 0, null or "". Its pointers are good until the
+/// next `lw_mesh_poll` of that peer, on any thread. Other players chose the names and the data.
+typedef struct lw_mesh_event {
+    /// One of `LW_MESH_EVENT_*`.
+    uint32_t kind;
+    /// A player.
+    lw_mesh_player player;
+    /// A group.
+    lw_mesh_group group;
+    /// The request that has ended, or the question to answer.
+    lw_mesh_request request;
+    /// `LW_OK`, `LW_ERROR_UNDELIVERED`, `LW_ERROR_GONE`, `LW_ERROR_TIMEOUT` or `LW_ERROR_DISCONNECTED`.
+    lw_result result;
+    /// Why a player is gone, or why the session ended.
+    uint32_t reason;
+    /// One of `LW_MESH_REFUSAL_*`.
+    uint32_t refusal;
+    /// DirectPlay's own number for that refusal.
+    uint32_t hresult;
+    /// A message, a reply or join data.
+    const uint8_t *data;
+    /// The bytes of `data`.
+    size_t data_size;
+    /// A cause or an address. It is never null.
+    const char *text;
+    /// The player in full.
+    const struct lw_mesh_player_info *player_info;
+    /// The group in full.
+    const struct lw_mesh_group_info *group_info;
+    /// Not 0 if a close delivered every guaranteed message.
+    size_t flushed;
+} lw_mesh_event;
+
+/// Takes up to `capacity` events, in order. `event_size` is `sizeof(lw_mesh_event)`. In every frame, call it until
+/// `count` is less than `capacity`. Let one thread poll each peer, since this ends the last call's pointers.
+lw_result lw_mesh_poll(lw_mesh mesh, struct lw_mesh_event *events, size_t event_size, size_t capacity, size_t *count);
+
+/// Blocks until `lw_mesh_poll` has an event, or the timeout has passed. Other threads' calls go on meanwhile, and
+/// `lw_destroy` ends it with `LW_ERROR_HANDLE`. It returns at once, with nothing, after `LW_MESH_EVENT_TERMINATED`
+/// was polled. `arrived` may be null.
+lw_result lw_mesh_wait(lw_mesh mesh, uint64_t timeout_us, bool *arrived);
 
 #ifdef __cplusplus
 }

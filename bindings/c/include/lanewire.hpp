@@ -12,6 +12,7 @@
 #include "lanewire/entity.hpp"
 #include "lanewire/event.hpp"
 #include "lanewire/handle.hpp"
+#include "lanewire/mesh.hpp"
 #include "lanewire/scene.hpp"
 #include "lanewire/schema.hpp"
 #include "lanewire/value.hpp"

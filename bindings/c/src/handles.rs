@@ -8,6 +8,8 @@ use lanewire::{IoThread, Pacer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::endpoint::Endpoint;
+use crate::mesh::Mesh;
+use crate::mesh::lists::List;
 use crate::result::{Failure, LW_ERROR_HANDLE, LW_ERROR_PANIC, Result, guard, lw_result};
 use crate::schema::builder::Builder;
 use crate::schema::catalog::Catalog;
@@ -22,6 +24,8 @@ pub(crate) enum Object {
     IoThread(IoThread),
     Clock(Clock),
     Pacer(Pacer),
+    Mesh(Mesh),
+    MeshList(List),
     /// What a call that was already waiting for the object finds.
     Destroyed,
 }

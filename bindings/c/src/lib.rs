@@ -21,6 +21,7 @@ pub mod handles;
 pub mod interest;
 pub mod kin;
 pub mod maps;
+pub mod mesh;
 pub mod messages;
 mod pointers;
 pub mod prediction;

@@ -68,9 +68,19 @@ pub const LW_ERROR_NO_AUTHORITY: lw_result = 25;
 pub const LW_ERROR_UNKNOWN_MAP: lw_result = 26;
 /// In an event: the call was on an entity, and the peer changed map before a result came. It may still have run.
 pub const LW_ERROR_MAP_CHANGED: lw_result = 27;
+/// Only the host of a peer session may do this.
+pub const LW_ERROR_NOT_HOST: lw_result = 28;
+/// The peer session has no such group.
+pub const LW_ERROR_UNKNOWN_GROUP: lw_result = 29;
+/// The question was already answered, or has lapsed.
+pub const LW_ERROR_UNKNOWN_REQUEST: lw_result = 30;
+/// In an event: a recipient did not acknowledge the message.
+pub const LW_ERROR_UNDELIVERED: lw_result = 31;
+/// In an event: the group or the player was gone before the host came to the request.
+pub const LW_ERROR_GONE: lw_result = 32;
 
 /// The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
-pub const LW_ABI_VERSION: u32 = 1;
+pub const LW_ABI_VERSION: u32 = 2;
 
 pub(crate) struct Failure(pub(crate) lw_result, String);
 
@@ -115,6 +125,26 @@ impl From<Error> for Failure {
 impl From<LinkError> for Failure {
     fn from(error: LinkError) -> Self {
         if let LinkError::Config(error) = error { error.into() } else { Self::new(LW_ERROR_LINK, error) }
+    }
+}
+
+impl From<lanewire_mesh::Error> for Failure {
+    fn from(error: lanewire_mesh::Error) -> Self {
+        use lanewire_mesh::Error::*;
+        let result = match error {
+            NotConnected => LW_ERROR_NOT_CONNECTED,
+            NotHost => LW_ERROR_NOT_HOST,
+            NoSuchPlayer(_) => LW_ERROR_UNKNOWN_PEER,
+            NoSuchGroup(_) => LW_ERROR_UNKNOWN_GROUP,
+            NoSuchRequest(_) => LW_ERROR_UNKNOWN_REQUEST,
+            TooLarge { .. } | TooLong { .. } | TooMany { .. } => LW_ERROR_OVER_LIMIT,
+            Nul { .. } | Empty | Guid(_) => LW_ERROR_ARGUMENT,
+            QueueFull { .. } => LW_ERROR_WOULD_BLOCK,
+            Timeout(_) => LW_ERROR_CONFIG,
+            Address { .. } | Bind { .. } | System(_) => LW_ERROR_LINK,
+            _ => LW_ERROR_NOT_ALLOWED,
+        };
+        Self::new(result, error)
     }
 }
 

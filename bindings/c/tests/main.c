@@ -92,6 +92,7 @@ int main(void) {
     RUN(test_sessions(LOOPBACK));
     RUN(test_services());
     RUN(test_bridge());
+    RUN(test_mesh());
     RUN(test_bad_input());
     return 0;
 }

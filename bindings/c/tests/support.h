@@ -69,6 +69,7 @@ void test_batches(void);
 void test_sessions(const char *url);
 void test_services(void);
 void test_bridge(void);
+void test_mesh(void);
 void test_bad_input(void);
 
 #endif

@@ -329,6 +329,39 @@ static void a_built_input_is_described_and_a_smoother_halves_an_error() {
     CHECK(smoother.smooth({}, 0ms).position.x == 0);
 }
 
+static lw_mesh_event await(MeshPeer &peer, uint32_t kind) {
+    for (;;) {
+        CHECK(peer.wait(30s));
+        if (auto event = peer.poll(); event && event->kind == kind) return *event;
+    }
+}
+
+static void mesh_peers_join_group_and_part() {
+    const char *application = "5d1c7a0e-3b52-4c8f-9e41-6a2b90d7f3c5";
+    MeshOptions options;
+    options.name = "Ada", options.vet_joins = 1;
+    MeshPeer host = MeshPeer::host("127.0.0.1:0", application, options);
+    options.listen = "127.0.0.1:0";
+    MeshPeer guest = MeshPeer::connect(host.address(), application, options);
+    lw_mesh_request question = await(host, LW_MESH_EVENT_JOIN_REQUESTED).request;
+    CHECK(host.admit(question) && !host.refuse(question));
+    lw_mesh_player id = await(guest, LW_MESH_EVENT_CONNECTED).player;
+    guest.set_info("Bo");
+    await(host, LW_MESH_EVENT_PLAYER_UPDATED);
+    CHECK(guest.local_player() == id && host.players()[1].name == std::string("Bo") && host.session()[0].players == 2);
+    host.create_group("red");
+    lw_mesh_group red = await(host, LW_MESH_EVENT_GROUP_CREATED).group;
+    host.add_member(red, id);
+    await(host, LW_MESH_EVENT_MEMBER_ADDED);
+    CHECK(host.groups()[0].members[0] == id);
+    CHECK(host.send(MeshTarget::group(red), "hi", LW_MESH_SEND_GUARANTEED).has_value());
+    CHECK(await(guest, LW_MESH_EVENT_DATA).data_size == 2);
+    THROWS(NOT_HOST, guest.end_session());
+    host.kick(id, "bye");
+    CHECK(await(guest, LW_MESH_EVENT_TERMINATED).data_size == 3 && guest.session().size() == 0);
+    THROWS(ARGUMENT, MeshPeer::find(host.address(), "no GUID", 1));
+}
+
 int main() {
     Match game;
     typed_entities_replicate(game);
@@ -340,4 +373,5 @@ int main() {
     the_bridge_carries_bits_and_commands();
     a_predicted_kart_is_confirmed_and_its_shots_are_rewound();
     a_built_input_is_described_and_a_smoother_halves_an_error();
+    mesh_peers_join_group_and_part();
 }

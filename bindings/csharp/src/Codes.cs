@@ -63,6 +63,16 @@ namespace Lanewire
         UnknownMap = Native.LW_ERROR_UNKNOWN_MAP,
         /// <summary>The call was on an entity, and the peer changed map before a result came. It may still have run.</summary>
         MapChanged = Native.LW_ERROR_MAP_CHANGED,
+        /// <summary>Only the host of a peer session may do this.</summary>
+        NotHost = Native.LW_ERROR_NOT_HOST,
+        /// <summary>The peer session has no such group.</summary>
+        UnknownGroup = Native.LW_ERROR_UNKNOWN_GROUP,
+        /// <summary>The question was already answered, or has lapsed.</summary>
+        UnknownRequest = Native.LW_ERROR_UNKNOWN_REQUEST,
+        /// <summary>A recipient did not acknowledge the message.</summary>
+        Undelivered = Native.LW_ERROR_UNDELIVERED,
+        /// <summary>The group or the player was gone before the host came to the request.</summary>
+        Gone = Native.LW_ERROR_GONE,
     }
 
     /// <summary>Why a session ended.</summary>

@@ -31,7 +31,7 @@ namespace Lanewire
     /// <summary>The native library as a whole.</summary>
     public static unsafe class Library
     {
-        private static readonly List<WeakReference<Endpoint>> Endpoints = new List<WeakReference<Endpoint>>();
+        private static readonly List<WeakReference<NativeObject>> Endpoints = new List<WeakReference<NativeObject>>();
         private static bool loaded;
         private static int epoch;
 
@@ -48,12 +48,15 @@ namespace Lanewire
         /// <summary>How many times everything has been destroyed.</summary>
         internal static int Epoch => Volatile.Read(ref epoch);
 
+        /// <summary>Held while copying from an object that no <see cref="NativeObject"/> owns, so that it is not destroyed meanwhile.</summary>
+        internal static object Gate { get; } = new object();
+
         /// <summary>Destroys every object in the process, which leaves no thread or socket. The library can be used again.</summary>
         public static void DestroyAll()
         {
             if (loaded)
             {
-                WeakReference<Endpoint>[] known;
+                WeakReference<NativeObject>[] known;
                 lock (Endpoints)
                 {
                     known = Endpoints.ToArray();
@@ -67,12 +70,15 @@ namespace Lanewire
                         endpoint.Dispose();
                     }
                 }
-                Interlocked.Increment(ref epoch);
-                Check(Native.lw_destroy_all());
+                lock (Gate)
+                {
+                    Interlocked.Increment(ref epoch);
+                    Check(Native.lw_destroy_all());
+                }
             }
         }
 
-        internal static void Track(Endpoint endpoint)
+        internal static void Track(NativeObject endpoint)
         {
             lock (Endpoints)
             {
@@ -80,7 +86,7 @@ namespace Lanewire
                 {
                     Endpoints.RemoveAll(reference => !reference.TryGetTarget(out _));
                 }
-                Endpoints.Add(new WeakReference<Endpoint>(endpoint));
+                Endpoints.Add(new WeakReference<NativeObject>(endpoint));
             }
         }
 

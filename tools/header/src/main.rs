@@ -11,7 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 /// A type is declared before the sections that use it.
 const SECTIONS: &str = "result handles value schema/mod services endpoint server client bridge events messages \
     entities interest kin authority maps columns prediction scene smoother calls stats \
-    schema/definitions schema/builder schema/catalog";
+    schema/definitions schema/builder schema/catalog mesh/mod mesh/options mesh/calls mesh/lists mesh/events";
 
 fn main() -> Result<()> {
     let directory = PathBuf::from(env::args_os().nth(1).context("usage: header-step DIRECTORY")?);

@@ -29,6 +29,8 @@ namespace Lanewire.Interop
 
     internal static class Buffers
     {
+        internal static unsafe ReadOnlyMemory<byte> Copy(byte* data, nuint size) => new ReadOnlySpan<byte>(data, checked((int)size)).ToArray();
+
         internal static void Reserve<T>(ref T[] array, int length)
         {
             if (array.Length < length)

@@ -308,6 +308,221 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_VISIBILITY_HIDDEN = 2;
         /// <summary>
+        ///  To every player. The id beside it is 0.
+        /// </summary>
+        internal const uint LW_MESH_TO_ALL = 0;
+        /// <summary>
+        ///  To one player.
+        /// </summary>
+        internal const uint LW_MESH_TO_PLAYER = 1;
+        /// <summary>
+        ///  To the members of a group, as this peer knows them at the call.
+        /// </summary>
+        internal const uint LW_MESH_TO_GROUP = 2;
+        /// <summary>
+        ///  A flag: the message is sent again until it arrives, or the recipient is gone.
+        /// </summary>
+        internal const uint LW_MESH_SEND_GUARANTEED = 1;
+        /// <summary>
+        ///  A flag: it is delivered on arrival, ahead of earlier messages that are late.
+        /// </summary>
+        internal const uint LW_MESH_SEND_NON_SEQUENTIAL = 2;
+        /// <summary>
+        ///  A flag: the sender does not get its own message to all or to a group.
+        /// </summary>
+        internal const uint LW_MESH_SEND_NO_LOOPBACK = 4;
+        /// <summary>
+        ///  A flag: `LW_MESH_EVENT_COMPLETED` says whether every recipient acknowledged it.
+        /// </summary>
+        internal const uint LW_MESH_SEND_COMPLETION = 8;
+        /// <summary>
+        ///  A group ends with the session, unless a player destroys it first.
+        /// </summary>
+        internal const uint LW_MESH_GROUP_FOR_SESSION = 0;
+        /// <summary>
+        ///  It also ends when its last member leaves it. DirectPlay calls this auto-destruct.
+        /// </summary>
+        internal const uint LW_MESH_GROUP_UNTIL_EMPTY = 1;
+        /// <summary>
+        ///  This peer is in the session as `player`. `data` is the host's reply to its join. The players follow, oldest first.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_CONNECTED = 1;
+        /// <summary>
+        ///  `player` can be sent to, and `player_info` describes it. This peer's own is reported too.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_PLAYER_CREATED = 2;
+        /// <summary>
+        ///  The name or data of `player` changed, to those in `player_info`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_PLAYER_UPDATED = 3;
+        /// <summary>
+        ///  `player` has left its groups and is gone. `player_info` is how it last was; `reason` is one of `LW_MESH_DEPARTURE_*`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_PLAYER_DESTROYED = 4;
+        /// <summary>
+        ///  `player` sent `data`. It comes between that player's creation and its destruction.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_DATA = 5;
+        /// <summary>
+        ///  `group` exists, and `group_info` describes it. Its members follow as `LW_MESH_EVENT_MEMBER_ADDED`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_GROUP_CREATED = 6;
+        /// <summary>
+        ///  The name or data of `group` changed, to those in `group_info`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_GROUP_UPDATED = 7;
+        /// <summary>
+        ///  `group` has lost its members and is gone. `group_info` is how it last was.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_GROUP_DESTROYED = 8;
+        /// <summary>
+        ///  `player` is in `group`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_MEMBER_ADDED = 9;
+        /// <summary>
+        ///  `player` is no longer in `group`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_MEMBER_REMOVED = 10;
+        /// <summary>
+        ///  `request` has ended: `result` says how, and `text` why it failed. `group` is the new group if it made one.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_COMPLETED = 11;
+        /// <summary>
+        ///  Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Admit or
+        ///  refuse `request`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_JOIN_REQUESTED = 12;
+        /// <summary>
+        ///  The host says that `player` is at the address in `text`. Admit or refuse `request`. It may come before
+        ///  `LW_MESH_EVENT_CONNECTED`.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_ADDRESS_PROPOSED = 13;
+        /// <summary>
+        ///  `player`, which `player_info` describes, is now the host. It may be this peer.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_HOST_MIGRATED = 14;
+        /// <summary>
+        ///  This peer is out of the session, or did not get in: `reason` is one of `LW_MESH_END_*`, and `text` says it in
+        ///  words. It comes once and last, after every player and group was destroyed and every request completed.
+        /// </summary>
+        internal const uint LW_MESH_EVENT_TERMINATED = 15;
+        /// <summary>
+        ///  The player closed, after its guaranteed messages.
+        /// </summary>
+        internal const uint LW_MESH_DEPARTURE_LEFT = 0;
+        /// <summary>
+        ///  It fell silent, or another player could not reach it.
+        /// </summary>
+        internal const uint LW_MESH_DEPARTURE_LOST = 1;
+        /// <summary>
+        ///  The session ended for this peer.
+        /// </summary>
+        internal const uint LW_MESH_DEPARTURE_SESSION_ENDED = 2;
+        /// <summary>
+        ///  The host removed it.
+        /// </summary>
+        internal const uint LW_MESH_DEPARTURE_REMOVED = 3;
+        /// <summary>
+        ///  This peer closed. `flushed` says whether every guaranteed message was acknowledged.
+        /// </summary>
+        internal const uint LW_MESH_END_CLOSED = 0;
+        /// <summary>
+        ///  The host did not let it in. `refusal` and `hresult` say why, and `data` is what the host's game replied.
+        /// </summary>
+        internal const uint LW_MESH_END_REFUSED = 1;
+        /// <summary>
+        ///  Nothing answered at the host's address.
+        /// </summary>
+        internal const uint LW_MESH_END_UNREACHABLE = 2;
+        /// <summary>
+        ///  The host and this peer do not agree on signing.
+        /// </summary>
+        internal const uint LW_MESH_END_SIGNING = 3;
+        /// <summary>
+        ///  The host answered, but the join did not finish in time.
+        /// </summary>
+        internal const uint LW_MESH_END_JOIN_TIMED_OUT = 4;
+        /// <summary>
+        ///  `player` could not connect to this peer, or would not.
+        /// </summary>
+        internal const uint LW_MESH_END_NOT_REACHABLE = 5;
+        /// <summary>
+        ///  The host removed this peer or ended the session, with `data`.
+        /// </summary>
+        internal const uint LW_MESH_END_REMOVED = 6;
+        /// <summary>
+        ///  The host is gone, and no other took this peer on.
+        /// </summary>
+        internal const uint LW_MESH_END_HOST_LOST = 7;
+        /// <summary>
+        ///  The host sent a name table that is inconsistent, or over a limit.
+        /// </summary>
+        internal const uint LW_MESH_END_PROTOCOL = 8;
+        /// <summary>
+        ///  The game left too many events unpolled.
+        /// </summary>
+        internal const uint LW_MESH_END_STALLED = 9;
+        /// <summary>
+        ///  No join was refused.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_NONE = 0;
+        /// <summary>
+        ///  The host is closing or changing hosts; try again.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_BUSY = 1;
+        /// <summary>
+        ///  Its game said no.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_APPLICATION = 2;
+        /// <summary>
+        ///  It runs another application.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_WRONG_APPLICATION = 3;
+        /// <summary>
+        ///  It runs another instance of the application.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_WRONG_INSTANCE = 4;
+        /// <summary>
+        ///  One side is a peer, and the other a client or a server.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_WRONG_KIND = 5;
+        /// <summary>
+        ///  The password is wrong.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_WRONG_PASSWORD = 6;
+        /// <summary>
+        ///  The DirectPlay version is not supported.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_WRONG_VERSION = 7;
+        /// <summary>
+        ///  The address is a player's, and not the host's.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_NOT_HOST = 8;
+        /// <summary>
+        ///  The session is full.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_FULL = 9;
+        /// <summary>
+        ///  Only `hresult` says why.
+        /// </summary>
+        internal const uint LW_MESH_REFUSAL_OTHER = 10;
+        /// <summary>
+        ///  A host answers no search.
+        /// </summary>
+        internal const uint LW_MESH_DISCOVERY_OFF = 0;
+        /// <summary>
+        ///  It answers on the port that players join. This is the default.
+        /// </summary>
+        internal const uint LW_MESH_DISCOVERY_GAME_PORT = 1;
+        /// <summary>
+        ///  It answers there and on `LW_MESH_DISCOVERY_PORT`, which only one host on an address can have.
+        /// </summary>
+        internal const uint LW_MESH_DISCOVERY_WELL_KNOWN_PORT = 2;
+        /// <summary>
+        ///  The port on which Windows' DPNSVR answers searches for every session of its machine.
+        /// </summary>
+        internal const uint LW_MESH_DISCOVERY_PORT = 6073;
+        /// <summary>
         ///  The call succeeded.
         /// </summary>
         internal const int LW_OK = 0;
@@ -420,9 +635,29 @@ namespace Lanewire.Interop
         /// </summary>
         internal const int LW_ERROR_MAP_CHANGED = 27;
         /// <summary>
+        ///  Only the host of a peer session may do this.
+        /// </summary>
+        internal const int LW_ERROR_NOT_HOST = 28;
+        /// <summary>
+        ///  The peer session has no such group.
+        /// </summary>
+        internal const int LW_ERROR_UNKNOWN_GROUP = 29;
+        /// <summary>
+        ///  The question was already answered, or has lapsed.
+        /// </summary>
+        internal const int LW_ERROR_UNKNOWN_REQUEST = 30;
+        /// <summary>
+        ///  In an event: a recipient did not acknowledge the message.
+        /// </summary>
+        internal const int LW_ERROR_UNDELIVERED = 31;
+        /// <summary>
+        ///  In an event: the group or the player was gone before the host came to the request.
+        /// </summary>
+        internal const int LW_ERROR_GONE = 32;
+        /// <summary>
         ///  The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
         /// </summary>
-        internal const uint LW_ABI_VERSION = 1;
+        internal const uint LW_ABI_VERSION = 2;
         /// <summary>
         ///  Only the entity's owner is sent the field.
         /// </summary>
@@ -1101,6 +1336,180 @@ namespace Lanewire.Interop
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_client_loaded", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_client_loaded(ulong client, ulong map);
+
+        /// <summary>
+        ///  Sends a copy of a message of 1 byte to 1 MiB. `to` is one of `LW_MESH_TO_*`, and `id` the player or the group.
+        ///  `flags` joins any of `LW_MESH_SEND_*`; with none the message may be lost, but keeps its order.
+        ///
+        ///  If a recipient's queue is full, a guaranteed message is refused whole with `LW_ERROR_WOULD_BLOCK`, and no event
+        ///  says when to try again. Another message passes that recipient by.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_send", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_send(ulong mesh, uint to, uint id, byte* data, nuint size, uint flags, uint* request);
+
+        /// <summary>
+        ///  Asks to change the name and data of this peer's player.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_set_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_set_info(ulong mesh, byte* name, byte* data, nuint size, uint* request);
+
+        /// <summary>
+        ///  Asks for a new, empty group, whose id comes in `LW_MESH_EVENT_COMPLETED`. `lifetime` is one of `LW_MESH_GROUP_*`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_create_group", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_create_group(ulong mesh, byte* name, byte* data, nuint size, uint lifetime, uint* request);
+
+        /// <summary>
+        ///  Asks to change a group's name and data.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_set_group_info", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_set_group_info(ulong mesh, uint group, byte* name, byte* data, nuint size, uint* request);
+
+        /// <summary>
+        ///  Asks to put a player in a group.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_add_member", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_add_member(ulong mesh, uint group, uint player, uint* request);
+
+        /// <summary>
+        ///  Asks to take a player out of a group.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_remove_member", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_remove_member(ulong mesh, uint group, uint player, uint* request);
+
+        /// <summary>
+        ///  Asks to destroy a group.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_destroy_group", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_destroy_group(ulong mesh, uint group, uint* request);
+
+        /// <summary>
+        ///  Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_admit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_admit(ulong mesh, uint request, byte* reply, nuint size);
+
+        /// <summary>
+        ///  Says no to either, in the same way.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_refuse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_refuse(ulong mesh, uint request, byte* reply, nuint size);
+
+        /// <summary>
+        ///  As the host, removes a player, which gets `data` with `LW_MESH_END_REMOVED`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_kick(ulong mesh, uint player, byte* data, nuint size);
+
+        /// <summary>
+        ///  As the host, removes every player in that way and closes, so that none takes over.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_end_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_end_session(ulong mesh, byte* data, nuint size);
+
+        /// <summary>
+        ///  Leaves the session after delivering the guaranteed messages already sent. `LW_MESH_EVENT_TERMINATED` follows
+        ///  within `timeout_ms`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_close", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_close(ulong mesh);
+
+        /// <summary>
+        ///  Takes up to `capacity` events, in order. `event_size` is `sizeof(lw_mesh_event)`. In every frame, call it until
+        ///  `count` is less than `capacity`. Let one thread poll each peer, since this ends the last call's pointers.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_poll", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_poll(ulong mesh, lw_mesh_event* events, nuint event_size, nuint capacity, nuint* count);
+
+        /// <summary>
+        ///  Blocks until `lw_mesh_poll` has an event, or the timeout has passed. Other threads' calls go on meanwhile, and
+        ///  `lw_destroy` ends it with `LW_ERROR_HANDLE`. It returns at once, with nothing, after `LW_MESH_EVENT_TERMINATED`
+        ///  was polled. `arrived` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_wait", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_wait(ulong mesh, ulong timeout_us, bool* arrived);
+
+        /// <summary>
+        ///  Lists the players, oldest first. There are none while this peer is not in the session.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_players", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_players(ulong mesh, ulong* list, nuint* count);
+
+        /// <summary>
+        ///  Lists the groups, oldest first.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_groups", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_groups(ulong mesh, ulong* list, nuint* count);
+
+        /// <summary>
+        ///  Lists the one session that this peer is in, or none.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_session(ulong mesh, ulong* list, nuint* count);
+
+        /// <summary>
+        ///  Asks "HOST:PORT" for its sessions of one `application`, or with null of any, and lists them. The host may be a
+        ///  broadcast address, and the port a game's or `LW_MESH_DISCOVERY_PORT`. It blocks for all of `duration_ms`, up to an
+        ///  hour, and not even `lw_destroy_all` ends it sooner.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_find", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_find(byte* address, byte* application, uint duration_ms, ulong* list, nuint* count);
+
+        /// <summary>
+        ///  One entry of a list of players.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_list_player", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_list_player(ulong list, nuint index, lw_mesh_player_info* info);
+
+        /// <summary>
+        ///  One entry of a list of groups.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_list_group", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_list_group(ulong list, nuint index, lw_mesh_group_info* info);
+
+        /// <summary>
+        ///  One entry of a list of sessions.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_list_session", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_list_session(ulong list, nuint index, lw_mesh_session_info* info);
+
+        /// <summary>
+        ///  This peer's own player, or `LW_ERROR_NOT_CONNECTED` while it is not in the session.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_local_player", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_local_player(ulong mesh, uint* player);
+
+        /// <summary>
+        ///  The "HOST:PORT" that this peer listens on. It is good for as long as the peer.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_address(ulong mesh, byte** address);
+
+        /// <summary>
+        ///  The smoothed round trip to another player, or `LW_ERROR_UNKNOWN_PEER` if this peer has no connection to it.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_round_trip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_round_trip(ulong mesh, uint player, ulong* round_trip_us);
+
+        /// <summary>
+        ///  Sets every option to its default. `size` is `sizeof(lw_mesh_options)`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_options_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_options_init(lw_mesh_options* options, nuint size);
+
+        /// <summary>
+        ///  Starts a session on "HOST:PORT", such as "0.0.0.0:2302". Port 0 picks a free one. Only peers of one `application`
+        ///  play together: it is a GUID, such as "61ef80da-691b-4247-9add-1c7bed2bc13e". `options` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_host", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_host(byte* address, byte* application, lw_mesh_options* options, ulong* mesh);
+
+        /// <summary>
+        ///  Starts to join the session at "HOST:PORT". It blocks only to look up a name. `LW_MESH_EVENT_CONNECTED` follows,
+        ///  or `LW_MESH_EVENT_TERMINATED` with the cause. `options` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_mesh_connect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_connect(byte* address, byte* application, lw_mesh_options* options, ulong* mesh);
 
         /// <summary>
         ///  Queues a copy of a message for the next tick or flush: from a server to `peer`, or from a client, where
@@ -2054,6 +2463,300 @@ namespace Lanewire.Interop
         ///  An entity with `LW_INTEREST_DISTANCE` is seen within this, and never beyond `1 + view_margin` times it.
         /// </summary>
         public float radius;
+    }
+
+    /// <summary>
+    ///  Something that happened. Members that its kind does not name are 0, null or "". Its pointers are good until the
+    ///  next `lw_mesh_poll` of that peer, on any thread. Other players chose the names and the data.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_mesh_event
+    {
+        /// <summary>
+        ///  One of `LW_MESH_EVENT_*`.
+        /// </summary>
+        public uint kind;
+        /// <summary>
+        ///  A player.
+        /// </summary>
+        public uint player;
+        /// <summary>
+        ///  A group.
+        /// </summary>
+        public uint group;
+        /// <summary>
+        ///  The request that has ended, or the question to answer.
+        /// </summary>
+        public uint request;
+        /// <summary>
+        ///  `LW_OK`, `LW_ERROR_UNDELIVERED`, `LW_ERROR_GONE`, `LW_ERROR_TIMEOUT` or `LW_ERROR_DISCONNECTED`.
+        /// </summary>
+        public int result;
+        /// <summary>
+        ///  Why a player is gone, or why the session ended.
+        /// </summary>
+        public uint reason;
+        /// <summary>
+        ///  One of `LW_MESH_REFUSAL_*`.
+        /// </summary>
+        public uint refusal;
+        /// <summary>
+        ///  DirectPlay's own number for that refusal.
+        /// </summary>
+        public uint hresult;
+        /// <summary>
+        ///  A message, a reply or join data.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  The bytes of `data`.
+        /// </summary>
+        public nuint data_size;
+        /// <summary>
+        ///  A cause or an address. It is never null.
+        /// </summary>
+        public byte* text;
+        /// <summary>
+        ///  The player in full.
+        /// </summary>
+        public lw_mesh_player_info* player_info;
+        /// <summary>
+        ///  The group in full.
+        /// </summary>
+        public lw_mesh_group_info* group_info;
+        /// <summary>
+        ///  Not 0 if a close delivered every guaranteed message.
+        /// </summary>
+        public nuint flushed;
+    }
+
+    /// <summary>
+    ///  A player.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_mesh_player_info
+    {
+        /// <summary>
+        ///  Set it to `sizeof(lw_mesh_player_info)`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  Its name, which it chose. Names need not differ.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  Bytes that it chose.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  The bytes of `data`.
+        /// </summary>
+        public nuint data_size;
+        /// <summary>
+        ///  Its id.
+        /// </summary>
+        public uint id;
+        /// <summary>
+        ///  Not 0 if it is the host.
+        /// </summary>
+        public ushort is_host;
+        /// <summary>
+        ///  Not 0 if it is this peer's own.
+        /// </summary>
+        public ushort is_local;
+        /// <summary>
+        ///  The "HOST:PORT" where this peer reaches it, and so where to join once it is the host. It is "" for its own.
+        /// </summary>
+        public byte* address;
+    }
+
+    /// <summary>
+    ///  A group.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_mesh_group_info
+    {
+        /// <summary>
+        ///  Set it to `sizeof(lw_mesh_group_info)`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  Its name.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  Bytes that a player chose.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  The bytes of `data`.
+        /// </summary>
+        public nuint data_size;
+        /// <summary>
+        ///  Its members.
+        /// </summary>
+        public uint* members;
+        /// <summary>
+        ///  How many it has.
+        /// </summary>
+        public nuint member_count;
+        /// <summary>
+        ///  Its id.
+        /// </summary>
+        public uint id;
+        /// <summary>
+        ///  When it ends: one of `LW_MESH_GROUP_*`.
+        /// </summary>
+        public uint lifetime;
+    }
+
+    /// <summary>
+    ///  A session, as its host describes it.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_mesh_session_info
+    {
+        /// <summary>
+        ///  Set it to `sizeof(lw_mesh_session_info)`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  The game's GUID.
+        /// </summary>
+        public byte* application;
+        /// <summary>
+        ///  The GUID of this one session of it.
+        /// </summary>
+        public byte* instance;
+        /// <summary>
+        ///  Its name, which the host chose.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  Bytes that the host chose.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  The bytes of `data`.
+        /// </summary>
+        public nuint data_size;
+        /// <summary>
+        ///  From a search, the "HOST:PORT" to connect to. Otherwise "".
+        /// </summary>
+        public byte* address;
+        /// <summary>
+        ///  How many players it has.
+        /// </summary>
+        public uint players;
+        /// <summary>
+        ///  How many it may have, or 0 if the host set no limit.
+        /// </summary>
+        public uint max_players;
+        /// <summary>
+        ///  Not 0 if joining takes a password.
+        /// </summary>
+        public uint password_required;
+        /// <summary>
+        ///  Not 0 if it goes on when its host leaves.
+        /// </summary>
+        public uint host_migration;
+        /// <summary>
+        ///  Not 0 if its packets are signed.
+        /// </summary>
+        public uint is_signed;
+        /// <summary>
+        ///  From a search, the quickest answer. Otherwise 0.
+        /// </summary>
+        public uint round_trip_us;
+    }
+
+    /// <summary>
+    ///  A peer's options. Start from `lw_mesh_options_init`. Any text may be null. Those that describe the session count
+    ///  only for `lw_mesh_host`; a later host takes them over from the first.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_mesh_options
+    {
+        /// <summary>
+        ///  Set by `lw_mesh_options_init`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  The name of this peer's player.
+        /// </summary>
+        public byte* name;
+        /// <summary>
+        ///  Bytes that every player can read with this peer's player.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  The bytes of `data`.
+        /// </summary>
+        public nuint data_size;
+        /// <summary>
+        ///  Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUESTED`.
+        /// </summary>
+        public byte* join_data;
+        /// <summary>
+        ///  The bytes of `join_data`.
+        /// </summary>
+        public nuint join_data_size;
+        /// <summary>
+        ///  The password that a host requires, or that a joiner gives. It crosses the network in the clear.
+        /// </summary>
+        public byte* password;
+        /// <summary>
+        ///  The GUID of the one session to join, or to host under. With null any is joined, and a host draws its own.
+        /// </summary>
+        public byte* instance;
+        /// <summary>
+        ///  The session's name.
+        /// </summary>
+        public byte* session_name;
+        /// <summary>
+        ///  Bytes that describe the session, which a search returns too.
+        /// </summary>
+        public byte* session_data;
+        /// <summary>
+        ///  The bytes of `session_data`.
+        /// </summary>
+        public nuint session_data_size;
+        /// <summary>
+        ///  The "HOST:PORT" on which a joiner listens for the other players. With null it is any port, on every address.
+        /// </summary>
+        public byte* listen;
+        /// <summary>
+        ///  An I/O thread to share, or 0 to start one.
+        /// </summary>
+        public ulong io_thread;
+        /// <summary>
+        ///  How many players the session may have, with the host. 0 is the most: 128.
+        /// </summary>
+        public uint max_players;
+        /// <summary>
+        ///  If not 0, as by default, the oldest player takes over when the host leaves.
+        /// </summary>
+        public uint host_migration;
+        /// <summary>
+        ///  Where the session's host answers searches: one of `LW_MESH_DISCOVERY_*`.
+        /// </summary>
+        public uint discovery;
+        /// <summary>
+        ///  If not 0, fast signing is required. A joiner signs anyway when its host does.
+        /// </summary>
+        public uint signing;
+        /// <summary>
+        ///  If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUESTED` while this peer is the host.
+        /// </summary>
+        public uint vet_joins;
+        /// <summary>
+        ///  If not 0, nothing is sent to an address that the host names until `LW_MESH_EVENT_ADDRESS_PROPOSED` is answered.
+        /// </summary>
+        public uint vet_addresses;
+        /// <summary>
+        ///  How long a player may be silent before it counts as lost, or 0 for the default of 8 s. Give every peer the same.
+        /// </summary>
+        public ulong timeout_ms;
     }
 
     /// <summary>

@@ -8,8 +8,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use super::copy_tree;
 use super::pack::{VERSION, packages, with_gns};
+use super::{chat, copy_tree};
 use crate::native::{Build, host};
 use crate::process::{Run, command, root};
 use crate::provision::dotnet::Dotnet;
@@ -27,6 +27,8 @@ fn test_in(fresh: &Path) -> Result<()> {
     let builds = Build::here_and_stand_ins(&fresh.join("provided"))?;
     let packed = packages(&builds, &fresh.join("feed"))?;
     play(fresh)?;
+    build(fresh, &fresh.join("game"), "chat")?;
+    chat::with_the_program(&fresh.join("game/out/chat/chat.dll"))?;
     with_gns(&builds[0], &fresh.join("feed"))?;
     play_over_gns(fresh)?;
     let installed = fresh.join(format!("installed/lanewire/{VERSION}"));

@@ -1,5 +1,6 @@
 //! The C# binding: builds its programs, and runs its tests on .NET and on Mono.
 
+mod chat;
 pub(crate) mod consume;
 pub(crate) mod pack;
 mod unity;
