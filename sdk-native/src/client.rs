@@ -4,14 +4,14 @@ use std::ops::{Deref, DerefMut};
 use std::time::Duration;
 
 use lanewire_core::link::memory::FaultControl;
-use lanewire_core::link::{CloseCode, Faults, Link, LinkLimits, Reason};
+use lanewire_core::link::{CloseCode, Faults, JoinUrl, Link, LinkLimits, Reason, Redial};
 use lanewire_core::schema::Schema;
 use lanewire_core::session::{ClientConfig, ClientEvent, ClientSession, Endpoint};
 
 use crate::clock::Clock;
 use crate::links::{ConnectOptions, connect};
 use crate::wait::Waiter;
-use crate::{IoThread, LinkError, Server};
+use crate::{Error, IoThread, LinkError, Server};
 
 /// A player's end of a session.
 ///
@@ -52,6 +52,8 @@ impl Client {
         let event = self.endpoint.poll(self.clock.now())?;
         match &event {
             ClientEvent::Connected(peer) => tracing::debug!("connected as {peer}"),
+            ClientEvent::Away(why) => tracing::debug!("away: {why}"),
+            ClientEvent::Back => tracing::debug!("back"),
             ClientEvent::Disconnected(why) => tracing::debug!("disconnected: {why}"),
             _ => {}
         }
@@ -68,6 +70,12 @@ impl Client {
     pub fn wait(&mut self, timeout: Duration) -> bool {
         self.flush();
         self.waiter.wait(&mut self.endpoint, &self.clock, timeout)
+    }
+
+    /// Gives up the link and resumes over a new one, without waiting for `timeout`. Call it when the system says that
+    /// the network has changed. `Away` follows, unless the client is away already.
+    pub fn reconnect(&mut self) -> Result<(), Error> {
+        self.endpoint.reconnect(self.clock.now())
     }
 
     /// Ends the session, with [`CloseCode::CLOSED`] and this text.
@@ -127,9 +135,19 @@ pub fn with_webtransport(mut builder: ClientBuilder, origin: &str) -> ClientBuil
 }
 
 impl ClientBuilder {
-    /// Sets what the server's admission step is shown, such as a name or a token.
+    /// Sets what the server's admission step is shown, such as a name.
     pub fn join_data(self, data: impl Into<Vec<u8>>) -> Self {
         self.config(|config| config.join_data = data.into())
+    }
+
+    /// Sets the join ticket, for a server that requires one.
+    pub fn ticket(self, ticket: impl Into<String>) -> Self {
+        self.config(|config| config.ticket = ticket.into())
+    }
+
+    /// Takes over the session that had this [token](ClientSession::resume_token), in place of joining afresh.
+    pub fn resume_token(self, token: impl Into<String>) -> Self {
+        self.config(|config| config.resume_token = token.into())
     }
 
     /// Changes options and limits.
@@ -160,9 +178,13 @@ impl ClientBuilder {
     /// Starts to connect to a server's join URL, and returns at once.
     pub fn connect(self, url: &str) -> Result<Client, LinkError> {
         let (clock, options) = (Clock::real(), ConnectOptions { limits: self.limits(), ..self.options });
-        let session = ClientSession::new(self.schema, self.config)?;
-        let link = connect(&self.io.map_or_else(IoThread::new, Ok)?, &clock, url, &options)?;
-        Ok(assemble(session, link, clock))
+        let session =
+            ClientSession::new(self.schema, self.config)?.at_path(url.parse::<JoinUrl>()?.path())?;
+        let (io, url, dial_clock) = (self.io.map_or_else(IoThread::new, Ok)?, url.to_owned(), clock.clone());
+        let dial = move || connect(&io, &dial_clock, &url, &options);
+        let link = dial()?;
+        let again = move || dial().map_err(|error| Reason::new(CloseCode::LINK, error.to_string()));
+        Ok(assemble(session, Box::new(Redial::new(link, again)), clock))
     }
 
     /// Starts to connect to a server in this process, with no socket: for the host of a listen server, or

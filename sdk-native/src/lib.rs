@@ -69,7 +69,7 @@ pub use lanewire_core::schema::{
 };
 pub use lanewire_core::session::{
     Admission, ClientConfig, ClientEvent, ClientSession, ClientStatus, Interpolation, Message, Payload,
-    PeerInfo, Rewound, Scene, ServerConfig, ServerEvent, ServerSession,
+    PeerInfo, Rewound, Scene, ServerConfig, ServerEvent, ServerSession, Ticket,
 };
 pub use lanewire_core::{
     Call, CallError, CallId, Confirmed, EntityId, Error, GroupId, Input, InputStats, MapId, PeerId,

@@ -7,6 +7,7 @@ use std::time::Duration;
 use lanewire_core::link::{CloseCode, Link, LinkLimits, Reason, memory};
 use lanewire_core::schema::Schema;
 use lanewire_core::session::{Admission, Endpoint, ServerConfig, ServerEvent, ServerSession};
+use ring::rand::SystemRandom;
 
 use crate::clock::Clock;
 use crate::driver::Newcomers;
@@ -74,6 +75,8 @@ impl Server {
         let event = self.endpoint.poll(self.clock.now())?;
         match &event {
             ServerEvent::Joined(peer) => tracing::debug!("{peer} joined"),
+            ServerEvent::Away(peer, why) => tracing::debug!("{peer} is away: {why}"),
+            ServerEvent::Back { peer, .. } => tracing::debug!("{peer} is back"),
             ServerEvent::Left(peer, why) => tracing::debug!("{peer} left: {why}"),
             ServerEvent::JoinFailed(peer, why) => tracing::debug!("{} did not join: {why}", peer.id),
             _ => {}
@@ -231,6 +234,9 @@ impl ServerBuilder {
         options.limits = LinkLimits { timeout: config.timeout, ..options.limits };
         options.newcomers = Newcomers::new(config.handshakes_per_second);
         let mut endpoint = Endpoint::<_, Box<dyn Link + Send>>::new(ServerSession::new(schema, config)?);
+        endpoint
+            .session
+            .draw_secrets_from(|| Some(ring::rand::generate(&SystemRandom::new()).ok()?.expose()));
         let listener = memory::Listener::new(options.limits);
         let local = listener.dialer();
         endpoint.add_link(Box::new(listener));

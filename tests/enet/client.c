@@ -159,8 +159,8 @@ static void dial(const char *url, int compress) {
 }
 
 static void join(void) {
-    // Versions 1 to 1, no capabilities, no join data.
-    static const uint8_t hello[] = {'L', 'N', 'W', 'R', 1, 1, 0, 0};
+    // Versions 1 to 1, and no capabilities, join data, path, ticket, token or progress.
+    static const uint8_t hello[] = {'L', 'N', 'W', 'R', 1, 1, 0, 0, 0, 0, 0, 0};
     Frame welcome;
     send_frame(CONTROL_STREAM, HELLO, hello, sizeof hello);
     while (!find_frame(control.bytes, control.size, WELCOME, &welcome)) step("WELCOME");

@@ -19,7 +19,7 @@ mod window;
 
 pub(crate) use channel::Channel;
 pub(crate) use compression::{Codec, Draft};
-pub(crate) use connection::{Connection, ConnectionLimits, NoState, Received, StateSource, Via};
+pub(crate) use connection::{Connection, ConnectionLimits, NoState, Received, StateSource, Via, Work};
 pub(crate) use packer::{FRAME_HEADER, Packer};
 pub(crate) use stats::Conditions;
 pub use stats::{PeerStats, Traffic};

@@ -14,6 +14,12 @@ pub(super) struct Packet {
     count: u64,
 }
 
+impl Packet {
+    pub(super) fn restart_count(&mut self) {
+        self.count = 0;
+    }
+}
+
 pub(crate) struct Packer<'a> {
     outbox: &'a mut Outbox,
     packet: &'a mut Packet,

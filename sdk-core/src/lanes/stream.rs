@@ -30,18 +30,24 @@ impl<'a> Outbound<'a> {
 }
 
 #[derive(Debug)]
-enum Segment {
-    /// The next bytes of the ring.
-    Inline(usize),
-    /// A large payload, and how much of it has been sent.
-    Shared(Arc<[u8]>, usize),
+struct Segment {
+    /// The offset of its end.
+    end: u64,
+    /// A large payload. With none, the segment is the next bytes of the ring.
+    shared: Option<Arc<[u8]>>,
 }
 
 /// Offsets count bytes from the start of the stream.
 #[derive(Debug, Default)]
 pub(crate) struct SendStream {
+    /// Whether bytes are kept until they are confirmed, so that they can be [sent again](Self::rewind).
+    pub(super) retains: bool,
     ring: VecDeque<u8>,
+    /// How much of the ring has been sent.
+    ring_sent: usize,
     segments: VecDeque<Segment>,
+    /// Where the ring and the segments begin.
+    released: u64,
     written: u64,
     sent: u64,
     confirmed: u64,
@@ -61,13 +67,15 @@ impl SendStream {
         (self.written - self.confirmed) as usize
     }
 
+    /// Bytes that are held here, sent or not.
+    pub(super) fn kept(&self) -> usize {
+        (self.written - self.released) as usize
+    }
+
     /// The memory in use, with a shared payload divided among those who hold it.
     pub(crate) fn memory(&self) -> usize {
-        let share = |segment: &Segment| match segment {
-            Segment::Inline(len) => *len,
-            Segment::Shared(bytes, _) => bytes.len() / Arc::strong_count(bytes),
-        };
-        self.segments.iter().map(share).sum()
+        let shared = self.segments.iter().filter_map(|segment| segment.shared.as_ref());
+        self.ring.len() + shared.map(|bytes| bytes.len() / Arc::strong_count(bytes)).sum::<usize>()
     }
 
     /// Queues a frame whose body is `head` and then `payload`.
@@ -80,55 +88,75 @@ impl SendStream {
         if !large {
             self.ring.extend(payload.bytes);
         }
-        let inline = self.ring.len() - before;
+        self.written += (self.ring.len() - before) as u64;
         match self.segments.back_mut() {
-            Some(Segment::Inline(len)) => *len += inline,
-            _ => self.segments.push_back(Segment::Inline(inline)),
+            Some(Segment { end, shared: None }) => *end = self.written,
+            _ => self.segments.push_back(Segment { end: self.written, shared: None }),
         }
-        self.written += inline as u64;
         if large {
             let shared = payload.shared.get_or_insert_with(|| payload.bytes.into());
-            self.segments.push_back(Segment::Shared(shared.clone(), 0));
             self.written += payload.bytes.len() as u64;
+            self.segments.push_back(Segment { end: self.written, shared: Some(shared.clone()) });
         }
     }
 
-    /// Moves up to `limit` bytes to `out`, and returns how many.
+    /// Copies up to `limit` unsent bytes to `out`, and returns how many.
     pub(crate) fn take(&mut self, limit: usize, out: &mut Vec<u8>) -> usize {
-        let mut taken = 0;
-        while taken < limit
-            && let Some(segment) = self.segments.front_mut()
+        let taken = limit.min(self.unsent());
+        let (stop, mut next) =
+            (self.sent + taken as u64, self.segments.partition_point(|it| it.end <= self.sent));
+        while self.sent < stop {
+            let Segment { end, shared } = &self.segments[next];
+            let step = (stop.min(*end) - self.sent) as usize;
+            if let Some(bytes) = shared {
+                out.extend_from_slice(&bytes[bytes.len() - (end - self.sent) as usize..][..step]);
+            } else {
+                copy_from(&self.ring, self.ring_sent, step, out);
+                self.ring_sent += step;
+            }
+            (self.sent, next) = (self.sent + step as u64, next + 1);
+        }
+        if !self.retains {
+            self.release(self.sent);
+        }
+        taken
+    }
+
+    /// Forgets the bytes before `offset`, which have been sent.
+    fn release(&mut self, offset: u64) {
+        while self.released < offset
+            && let Some(Segment { end, shared }) = self.segments.front()
         {
-            let before = out.len();
-            let left = match segment {
-                Segment::Inline(len) => {
-                    let step = (limit - taken).min(*len);
-                    move_front(&mut self.ring, step, out);
-                    *len -= step;
-                    *len
-                }
-                Segment::Shared(bytes, at) => {
-                    let step = (limit - taken).min(bytes.len() - *at);
-                    out.extend_from_slice(&bytes[*at..*at + step]);
-                    *at += step;
-                    bytes.len() - *at
-                }
-            };
-            taken += out.len() - before;
-            if left == 0 {
+            let step = (offset.min(*end) - self.released) as usize;
+            if shared.is_none() {
+                self.ring.drain(..step);
+                self.ring_sent -= step;
+            }
+            self.released += step as u64;
+            if self.released == *end {
                 self.segments.pop_front();
             }
         }
         if self.ring.is_empty() {
             self.ring.shrink_to(RETAINED);
         }
-        self.sent += taken as u64;
-        taken
     }
 
-    /// Drops what has not been sent. Confirmations of what has been stay valid.
+    /// Whether the other side can have received exactly `offset` bytes, and all after them are still here.
+    pub(super) fn can_rewind(&self, offset: u64) -> bool {
+        (self.released..=self.sent).contains(&offset)
+    }
+
+    /// Goes on from an offset for which [`can_rewind`](Self::can_rewind) holds.
+    pub(super) fn rewind(&mut self, offset: u64) {
+        self.release(offset);
+        (self.sent, self.ring_sent) = (offset, 0);
+    }
+
+    /// Drops all that is held. Confirmations of what has been sent stay valid.
     pub(crate) fn discard(&mut self) {
-        (self.ring, self.segments, self.written) = (VecDeque::new(), VecDeque::new(), self.sent);
+        let Self { sent, confirmed, .. } = *self;
+        *self = Self { released: sent, written: sent, sent, confirmed, ..Self::default() };
     }
 
     pub(crate) fn confirm(&mut self, offset: u64) -> Result<(), Malformed> {
@@ -136,16 +164,20 @@ impl SendStream {
             return Err(Malformed("a confirmation covers bytes that were never sent"));
         }
         self.confirmed = self.confirmed.max(offset);
+        self.release(offset);
         Ok(())
     }
 }
 
+fn copy_from(ring: &VecDeque<u8>, start: usize, len: usize, out: &mut Vec<u8>) {
+    let ((first, second), end) = (ring.as_slices(), start + len);
+    out.extend_from_slice(&first[start.min(first.len())..end.min(first.len())]);
+    out.extend_from_slice(&second[start.saturating_sub(first.len())..end.saturating_sub(first.len())]);
+}
+
 /// Moves the first `len` bytes of `ring` to the end of `out`.
 pub(super) fn move_front(ring: &mut VecDeque<u8>, len: usize, out: &mut Vec<u8>) {
-    let (first, second) = ring.as_slices();
-    let split = len.min(first.len());
-    out.extend_from_slice(&first[..split]);
-    out.extend_from_slice(&second[..len - split]);
+    copy_from(ring, 0, len, out);
     ring.drain(..len);
 }
 
@@ -164,6 +196,11 @@ impl FrameBuffer {
 
     pub(crate) fn is_empty(&self) -> bool {
         self.bytes.is_empty()
+    }
+
+    /// The offset of the end of all that has arrived.
+    pub(super) fn received(&self) -> u64 {
+        self.consumed + self.bytes.len() as u64
     }
 
     /// Takes the next frame's tag and body, if all of it is here.
@@ -188,5 +225,44 @@ impl FrameBuffer {
             self.bytes = BytesMut::from(&self.bytes[..]);
         }
         Ok(Some((tag, body)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stream_that_is_rewound_to_any_offset_goes_on_with_the_same_bytes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut stream, mut plain) =
+            (SendStream { retains: true, ..SendStream::default() }, SendStream::default());
+        let (mut wire, mut expected, mut arrived) = (Vec::new(), Vec::new(), 0);
+        for _ in 0..3000 {
+            match rng.u8(..4) {
+                0 => {
+                    let len = if rng.bool() { rng.usize(..50) } else { rng.usize(LARGE - 2..LARGE + 2) };
+                    let payload: Vec<u8> = std::iter::repeat_with(|| rng.u8(..)).take(len).collect();
+                    stream.push(1, &[2], &mut Outbound::new(&payload));
+                    plain.push(1, &[2], &mut Outbound::new(&payload));
+                }
+                1 => _ = stream.take(rng.usize(..3 * LARGE), &mut wire),
+                2 => {
+                    arrived = rng.usize(arrived..=wire.len());
+                    stream.confirm(rng.u64(..=arrived as u64)).unwrap();
+                }
+                _ => {
+                    arrived = rng.usize(arrived..=wire.len());
+                    assert!(stream.can_rewind(arrived as u64) && !stream.can_rewind(wire.len() as u64 + 1));
+                    stream.rewind(arrived as u64);
+                    wire.truncate(arrived);
+                }
+            }
+        }
+        stream.take(usize::MAX, &mut wire);
+        plain.take(usize::MAX, &mut expected);
+        assert!(wire == expected && plain.memory() == 0);
+        stream.confirm(wire.len() as u64).unwrap();
+        assert_eq!((stream.kept(), stream.memory()), (0, 0));
     }
 }

@@ -53,6 +53,14 @@ close_codes! {
     CERTIFICATE = 12, "certificate rejected";
     /// The transport failed in another way.
     LINK = 13, "link failed";
+    /// The server requires a join ticket, and did not accept the client's.
+    TICKET = 14, "ticket refused";
+    /// The session that the client asked to resume has ended, or its token is wrong.
+    NO_SESSION = 15, "no such session";
+    /// Another client has taken the session over with its token.
+    REPLACED = 16, "replaced";
+    /// The listener has no match at the URL's path.
+    NO_MATCH = 17, "no such match";
 }
 
 impl CloseCode {
@@ -161,6 +169,15 @@ impl Disconnect {
     /// An end that may have cut reliable data short.
     pub fn abrupt(origin: Origin, reason: Reason) -> Self {
         Self { flushed: false, ..Self::clean(origin, reason) }
+    }
+
+    /// Whether the link was lost and nobody meant to end the session. A page that is reloaded hangs up with no word.
+    pub(crate) fn is_accident(&self) -> bool {
+        match self.code {
+            _ if self.origin == Origin::Local => false,
+            CloseCode::CLOSED => !self.flushed,
+            code => matches!(code, CloseCode::TIMEOUT | CloseCode::UNREACHABLE | CloseCode::LINK),
+        }
     }
 }
 

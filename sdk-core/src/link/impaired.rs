@@ -112,4 +112,11 @@ impl<L: Link> Link for Impaired<L> {
             .flatten()
             .min()
     }
+
+    fn redial(&mut self, now: Duration) {
+        self.outgoing.items.iter_mut().for_each(|(due, ..)| *due = now);
+        self.release_outgoing(now);
+        self.incoming.items.clear();
+        self.link.redial(now);
+    }
 }

@@ -15,11 +15,12 @@ mod impaired;
 mod mailbox;
 pub mod memory;
 mod queue;
+mod redial;
 mod url;
 pub mod websocket;
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -28,6 +29,7 @@ pub use close::{CloseCode, Disconnect, MAX_REASON_BYTES, Origin, Reason};
 pub use faults::{Direction, Fate, Faults, FaultyPath};
 pub use impaired::Impaired;
 pub use mailbox::Mailbox;
+pub use redial::Redial;
 pub use url::{JoinUrl, Pin, Scheme, UrlError};
 
 /// The number of streams in each direction of a connection.
@@ -57,6 +59,10 @@ pub trait Link {
     /// When [`receive`](Self::receive) will next yield something, if the link knows: `now` or earlier
     /// when something is waiting. `waker` is woken if that moment comes closer.
     fn ready_at(&mut self, now: Duration, waker: &Waker) -> Option<Duration>;
+
+    /// Starts a client's link afresh, if it can. Nothing more comes from its former connection, which has closed or
+    /// been told to, and the new one may have the same id.
+    fn redial(&mut self, _now: Duration) {}
 }
 
 impl<L: Link + ?Sized> Link for Box<L> {
@@ -74,6 +80,18 @@ impl<L: Link + ?Sized> Link for Box<L> {
 
     fn ready_at(&mut self, now: Duration, waker: &Waker) -> Option<Duration> {
         (**self).ready_at(now, waker)
+    }
+
+    fn redial(&mut self, now: Duration) {
+        (**self).redial(now);
+    }
+}
+
+/// What limits count as one address. One machine is commonly given a whole IPv6 /64.
+pub fn network_of(ip: IpAddr) -> IpAddr {
+    match ip.to_canonical() {
+        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
+        ip => ip,
     }
 }
 

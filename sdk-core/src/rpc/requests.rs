@@ -50,6 +50,11 @@ impl Requests {
         }
     }
 
+    /// Numbers calls from after `last_id`.
+    pub(crate) fn after(self, last_id: u64) -> Self {
+        Self { last_id, ..self }
+    }
+
     /// Numbers a call, and opens a request if the RPC has a result.
     pub(crate) fn begin(&mut self, rpc: RpcId, def: &RpcDef, account: PeerId) -> Result<CallId, Error> {
         let id = CallId(self.last_id + 1);

@@ -93,6 +93,19 @@ impl Value {
             _ => {}
         }
     }
+
+    /// About the memory that it takes.
+    pub(crate) fn memory(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::String(text) => text.len(),
+                Self::Bytes(bytes) => bytes.len(),
+                Self::Optional(Some(inner)) | Self::Enum(_, Some(inner)) => inner.memory(),
+                Self::List(values) | Self::Struct(values) => values.iter().map(Self::memory).sum(),
+                Self::Map(entries) => entries.values().map(|value| size_of::<Key>() + value.memory()).sum(),
+                _ => 0,
+            }
+    }
 }
 
 /// The key of a map's entry.

@@ -38,6 +38,11 @@ pub trait Session {
         None
     }
 
+    /// Whether the first link is to [connect again](Link::redial) now. It says so once.
+    fn take_redial(&mut self, _now: Duration) -> bool {
+        false
+    }
+
     /// Writes what is queued to the outboxes.
     fn transmit(&mut self, now: Duration, stats: StatsOf<'_>);
 
@@ -123,6 +128,9 @@ impl<S: Session, L: Link> Endpoint<S, L> {
                 }
                 Round::Ending => {
                     self.hand_off(now);
+                    if self.session.take_redial(now) {
+                        self.links[0].redial(now);
+                    }
                     (self.round, self.gave_event) = (Round::Over, false);
                     return None;
                 }

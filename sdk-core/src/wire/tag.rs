@@ -12,6 +12,8 @@ pub(crate) const CONFIRM: u8 = 4;
 pub(crate) const SYNCED: u8 = 5;
 /// Control stream, server to client.
 pub(crate) const IDLE: u8 = 6;
+/// Control stream, server to client.
+pub(crate) const RESUMED: u8 = 7;
 
 /// A lane's stream.
 pub(crate) const MESSAGE: u8 = 16;

@@ -3,10 +3,11 @@
 //! Every link asks here before it spends memory or cryptography on a stranger.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
+use std::net::IpAddr;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use lanewire_core::link::network_of;
 use lanewire_core::session::ServerConfig;
 
 use super::lock;
@@ -67,7 +68,7 @@ impl Newcomers {
     ///
     /// These get only half of the allowance, and no place, so a forger cannot lock the real owner out.
     pub(crate) fn admit_unproven(&self, ip: IpAddr) -> bool {
-        lock(&self.0).charge(Instant::now(), key(ip), BURST / 2).is_some()
+        lock(&self.0).charge(Instant::now(), network_of(ip), BURST / 2).is_some()
     }
 
     /// Like [`admit`](Self::admit) with half of each limit, for a link that cannot have an address proved. A forger
@@ -82,7 +83,7 @@ impl Newcomers {
     }
 
     fn admit_within(&self, now: Instant, ip: IpAddr, (places, burst): (usize, Duration)) -> Option<Newcomer> {
-        let (key, mut ledger) = (key(ip), lock(&self.0));
+        let (key, mut ledger) = (network_of(ip), lock(&self.0));
         if !key.is_loopback() && ledger.addresses.get(&key).is_some_and(|it| it.under_way >= places) {
             return None;
         }
@@ -100,14 +101,6 @@ impl Ledger {
         let account = self.addresses.entry(key).or_insert(Account { under_way: 0, paid_at: now });
         account.paid_at = Some(account.paid_at.max(now) + self.cost).filter(|at| *at <= now + burst)?;
         Some(account)
-    }
-}
-
-fn key(ip: IpAddr) -> IpAddr {
-    match ip.to_canonical() {
-        // One machine is commonly given a whole /64.
-        IpAddr::V6(ip) if !ip.is_loopback() => Ipv6Addr::from_bits(ip.to_bits() >> 64 << 64).into(),
-        ip => ip,
     }
 }
 

@@ -133,8 +133,14 @@ impl Dialer {
         faults: Faults,
         seed: u64,
     ) -> (Connection, FaultControl) {
+        let (conn, pipe) = self.open(|server| Pipe::new(now, &limits, server, faults, seed));
+        let control = FaultControl { current: Arc::new(Mutex::new(pipe.clone())) };
+        (Connection { conn, pipe, dialer: self.clone(), limits, seed, control: control.clone() }, control)
+    }
+
+    fn open(&self, make: impl FnOnce(&LinkLimits) -> Pipe) -> (ConnId, SharedPipe) {
         let mut door = lock(&self.door);
-        let pipe = SharedPipe(Arc::new(Mutex::new(Pipe::new(now, &limits, &door.limits, faults, seed))));
+        let pipe = SharedPipe(Arc::new(Mutex::new(make(&door.limits))));
         let conn = ConnId(door.next_id);
         door.next_id += 1;
         match &mut door.arrivals {
@@ -144,7 +150,7 @@ impl Dialer {
         let waker = door.waker.take();
         drop(door);
         waker.into_iter().for_each(Waker::wake);
-        (Connection { conn, pipe: pipe.clone() }, FaultControl { pipe })
+        (conn, pipe)
     }
 }
 
@@ -153,6 +159,10 @@ impl Dialer {
 pub struct Connection {
     conn: ConnId,
     pipe: SharedPipe,
+    dialer: Dialer,
+    limits: LinkLimits,
+    seed: u64,
+    control: FaultControl,
 }
 
 impl Link for Connection {
@@ -178,6 +188,23 @@ impl Link for Connection {
     fn ready_at(&mut self, now: Duration, waker: &Waker) -> Option<Duration> {
         self.pipe.with(|pipe| pipe.ready_at(Side::Client, now, waker))
     }
+
+    /// The new connection has the faults that the last one had.
+    fn redial(&mut self, now: Duration) {
+        let (up, down) = (self.control.get(Direction::ToServer), self.control.get(Direction::ToClient));
+        let tap = self.pipe.with(|pipe| {
+            pipe.abandon(Side::Client);
+            pipe.flow(Direction::ToClient).tap.take()
+        });
+        self.seed = fastrand::Rng::with_seed(!self.seed).u64(..);
+        (self.conn, self.pipe) = self.dialer.open(|server| {
+            let mut pipe = Pipe::new(now, &self.limits, server, up, self.seed);
+            pipe.change_faults(Direction::ToClient, &|_| down);
+            pipe.flow(Direction::ToClient).tap = tap;
+            pipe
+        });
+        *lock(&self.control.current) = self.pipe.clone();
+    }
 }
 
 impl Drop for Connection {
@@ -188,10 +215,11 @@ impl Drop for Connection {
 
 /// Changes the faults of one in-memory connection while it runs, and records what its client receives.
 ///
-/// A change applies from the latest time that either end has seen, to packets not yet sent.
+/// A change applies from the latest time that either end has seen, to packets not yet sent. It lasts when the client
+/// resumes over a new connection.
 #[derive(Clone, Debug)]
 pub struct FaultControl {
-    pipe: SharedPipe,
+    current: Arc<Mutex<SharedPipe>>,
 }
 
 impl FaultControl {
@@ -207,7 +235,7 @@ impl FaultControl {
 
     /// The faults in one direction.
     pub fn get(&self, direction: Direction) -> Faults {
-        self.pipe.with(|pipe| pipe.flow(direction).faults())
+        self.pipe().with(|pipe| pipe.flow(direction).faults())
     }
 
     /// Lets nothing through in either direction: datagrams are lost, and streams wait.
@@ -222,7 +250,7 @@ impl FaultControl {
 
     /// Starts to record the payload bytes that reach the client. The record grows until it is taken.
     pub fn start_tap(&self) {
-        self.pipe.with(|pipe| _ = pipe.flow(Direction::ToClient).tap.get_or_insert_default());
+        self.pipe().with(|pipe| _ = pipe.flow(Direction::ToClient).tap.get_or_insert_default());
     }
 
     /// Takes the record so far: datagrams and pieces of streams, end to end in order of arrival.
@@ -231,12 +259,16 @@ impl FaultControl {
     ///
     /// Without [`start_tap`](Self::start_tap), since an empty record would pass any test of secrecy.
     pub fn take_tap(&self) -> Vec<u8> {
-        let record = self.pipe.with(|pipe| pipe.flow(Direction::ToClient).tap.as_mut().map(std::mem::take));
+        let record = self.pipe().with(|pipe| pipe.flow(Direction::ToClient).tap.as_mut().map(std::mem::take));
         record.expect("call `start_tap` before `take_tap`")
     }
 
+    fn pipe(&self) -> SharedPipe {
+        lock(&self.current).clone()
+    }
+
     fn change(&self, directions: &[Direction], change: impl Fn(Faults) -> Faults) {
-        self.pipe.with(|pipe| {
+        self.pipe().with(|pipe| {
             pipe.settle();
             directions.iter().for_each(|direction| pipe.change_faults(*direction, &change));
         });

@@ -113,6 +113,16 @@ impl World {
         pen.received.clear();
     }
 
+    /// Voids every write of a peer's, whose client will number them from the start.
+    pub(crate) fn void_writes_of(&mut self, peer: PeerId) {
+        let listed = [&self.owned, &self.lent].into_iter().filter_map(|lists| lists.get(&peer)).flatten();
+        for id in listed.copied().collect::<Vec<_>>() {
+            if self.slots[id.slot() as usize].is_written_by(peer) {
+                self.void_writes(id);
+            }
+        }
+    }
+
     /// Takes back what was lent to a peer that has left, and despawns or keeps its own as their types declare.
     pub(crate) fn release_peer(&mut self, peer: PeerId) {
         const LISTED: &str = "only living entities are listed under a peer";

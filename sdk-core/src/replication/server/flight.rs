@@ -99,6 +99,10 @@ impl Flight {
         self.bytes = 0;
     }
 
+    pub(super) fn probe_promptly(&mut self) {
+        self.probes = 0;
+    }
+
     /// Whether to send a probe now, in a tick that sent no records.
     pub(super) fn take_probe(&mut self, now: Duration, rtt: Duration) -> bool {
         let waiting = !self.frames.is_empty() || self.unanswered_since.is_some();

@@ -97,6 +97,19 @@ impl Sender {
         self.flight.abandon();
     }
 
+    /// Starts afresh for a client that has nothing, with the same rules for what it sees.
+    pub(crate) fn restart(&mut self) {
+        self.leave_map();
+        (self.flight, self.debt) = (Flight::default(), 0);
+        self.change_path();
+    }
+
+    /// The peer has come back over a new link.
+    pub(crate) fn change_path(&mut self) {
+        self.pace = Pace::new(self.allowance.least_share);
+        self.flight.probe_promptly();
+    }
+
     pub(crate) fn enter_map(&mut self, map: MapId) {
         self.view.sight.presence = Presence::In(map);
     }

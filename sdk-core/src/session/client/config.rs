@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::Error;
-use crate::session::handshake::MAX_JOIN_DATA;
+use crate::session::handshake::{MAX_JOIN_DATA, MAX_TICKET, MAX_TOKEN};
 
 /// What a client shows at the tick that it draws, and not as soon as it arrives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,8 +23,14 @@ pub enum Interpolation {
 #[derive(Clone, PartialEq)]
 #[non_exhaustive]
 pub struct ClientConfig {
-    /// What the server's admission step is shown, such as a name or a token: 16 KiB at most.
+    /// What the server's admission step is shown, such as a name: 16 KiB at most.
     pub join_data: Vec<u8>,
+    /// The join ticket, for a server that requires one: 8 KiB at most.
+    pub ticket: String,
+    /// The [token](super::ClientSession::resume_token) of a session to take over, or empty to join afresh.
+    pub resume_token: String,
+    /// Whether the session outlives its link, if the server allows that.
+    pub resume: bool,
     /// Whether it keeps the server's [time](super::ClientSession::time). Interpolation, inputs and prediction turn
     /// that on by themselves.
     pub clock: bool,
@@ -56,6 +62,9 @@ impl Default for ClientConfig {
     fn default() -> Self {
         Self {
             join_data: Vec::new(),
+            ticket: String::new(),
+            resume_token: String::new(),
+            resume: true,
             clock: false,
             interpolation: Interpolation::Off,
             max_extrapolation: Duration::from_millis(100),
@@ -72,7 +81,7 @@ impl Default for ClientConfig {
     }
 }
 
-/// Join data may hold a secret, so nothing is shown.
+/// It holds secrets, so nothing is shown.
 impl std::fmt::Debug for ClientConfig {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("ClientConfig").finish_non_exhaustive()
@@ -83,6 +92,8 @@ impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         Error::check_options(&[
             ("join_data", self.join_data.len() <= MAX_JOIN_DATA, "at most 16 KiB"),
+            ("ticket", self.ticket.len() <= MAX_TICKET, "at most 8 KiB"),
+            ("resume_token", self.resume_token.len() <= MAX_TOKEN, "what `resume_token` gave"),
             ("bytes_per_second", self.bytes_per_second > 0, "above zero"),
             ("timeout", !self.timeout.is_zero(), "above zero"),
         ])

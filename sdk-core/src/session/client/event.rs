@@ -16,6 +16,11 @@ pub enum ClientEvent {
     /// Everything that the client could see when it joined, or when it loaded its map, has arrived. The tick is
     /// when the server learned so.
     Synced(Tick),
+    /// The link is lost, and the client is dialling again. The world stands still, and reliable messages and calls wait.
+    /// `Back` or `Disconnected` follows.
+    Away(Disconnect),
+    /// The session goes on where it stopped, over a new link.
+    Back,
     /// The session has ended, or could not begin. This is the last event, and the world stays readable.
     Disconnected(Disconnect),
     /// The server has moved the client to a map, or has admitted it to one that is not the first. Every entity has

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::ClientConfig;
 use super::maps::Residence;
+use super::resume::{Outage, Pass};
 use super::timing::Timing;
 use crate::ids::{PeerId, Tick};
 use crate::lanes::{Channel, Codec, Connection, ConnectionLimits, Packer, StateSource};
@@ -12,7 +13,7 @@ use crate::replication::client::{Batch, Overlay, Receiver, Replica};
 use crate::rpc::Requests;
 use crate::schema::{Binding, Field, Schema, Value};
 use crate::session::handshake::{
-    MAX_HISTORY, MAX_RELIABLE_BYTES, MAX_UNRELIABLE_BYTES, Sizes, VERSION, Welcome, shares_zstd,
+    MAX_HISTORY, MAX_RELIABLE_BYTES, MAX_TOKEN, MAX_UNRELIABLE_BYTES, Sizes, VERSION, Welcome, shares_zstd,
 };
 use crate::time::Sampler;
 use crate::wire::{Malformed, tag};
@@ -33,6 +34,9 @@ pub(super) struct Game {
     pub(super) timing: Timing,
     pub(super) requests: Requests,
     pub(super) synced: bool,
+    /// Present if the session can be resumed.
+    pub(super) pass: Option<Pass>,
+    pub(super) outage: Option<Outage>,
     /// A client that is closing still takes what the server sent, unless that was malformed.
     pub(super) heard: bool,
     /// Scratch space for the body of a call, and for the fields of an edit.
@@ -54,6 +58,8 @@ pub(super) fn bind(welcome: &Welcome<'_>, own: Option<&Schema>) -> Result<Bindin
         || welcome.history > MAX_HISTORY
         || reliable > MAX_RELIABLE_BYTES
         || unreliable > MAX_UNRELIABLE_BYTES
+        || welcome.last_request >= 1 << 52
+        || welcome.lease.as_ref().is_some_and(|lease| lease.token.len() > MAX_TOKEN)
     {
         return Err(Malformed("the server's limits are out of range").into());
     }
@@ -72,12 +78,13 @@ impl Game {
         config: &ClientConfig,
         outbox: &mut Outbox,
     ) -> Self {
-        let sizes = welcome.sizes;
+        let (sizes, pass) = (welcome.sizes, welcome.lease.as_ref().filter(|_| config.resume).map(Pass::new));
         let limits = ConnectionLimits {
             reliable_in: sizes.from_server.max(sizes.entity),
             unreliable_in: sizes.unreliable,
             queue: config.queue_bytes,
             bytes_per_second: config.bytes_per_second,
+            resumable: pass.is_some(),
         };
         connection.compresses = shares_zstd(welcome.capabilities);
         connection.open_channels(binding.remote.lanes(), limits);
@@ -99,8 +106,10 @@ impl Game {
             residence: Residence::default(),
             overlay: Overlay::new(welcome.write_bytes_per_second),
             timing: Timing::default(),
-            requests: Requests::new(config.request_timeout, config.max_requests),
+            requests: Requests::new(config.request_timeout, config.max_requests).after(welcome.last_request),
             synced: false,
+            pass,
+            outage: None,
             heard: true,
             body: Vec::new(),
             staged: Vec::new(),

@@ -4,7 +4,8 @@ use std::mem;
 use std::time::Duration;
 
 use super::game::{Game, bind};
-use super::{ClientEvent, ClientSession, Stage};
+use super::resume::{Outage, Step};
+use super::{ClientConfig, ClientEvent, ClientSession, Stage};
 use crate::ids::PeerId;
 use crate::lanes::{Codec, Connection, Received, Via};
 use crate::link::{
@@ -13,8 +14,8 @@ use crate::link::{
 use crate::rpc::CallError;
 use crate::session::endpoint::{Endpoint, Session, StatsOf};
 use crate::session::handshake::{
-    CAPABILITIES, CONTROL_ALLOWANCE, Greeting, Hello, MAGIC, MAX_SCHEMA_BYTES, VERSION, Welcome,
-    as_the_game_sees_it,
+    CAPABILITIES, CONTROL_ALLOWANCE, Greeting, Hello, MAGIC, MAX_SCHEMA_BYTES, Progress, RESUME, VERSION,
+    Welcome, as_the_game_sees_it,
 };
 use crate::wire::{tag, take_message};
 
@@ -32,9 +33,28 @@ impl<L: Link> Endpoint<ClientSession, L> {
     }
 }
 
+impl ClientConfig {
+    fn hello<'a>(&'a self, path: &'a str, token: &'a str, progress: Option<Progress>) -> Hello<'a> {
+        Hello {
+            greeting: Greeting { magic: MAGIC, oldest_version: VERSION, newest_version: VERSION },
+            capabilities: if self.resume { CAPABILITIES } else { CAPABILITIES & !RESUME },
+            join_data: if progress.is_none() { &self.join_data } else { &[] },
+            path,
+            ticket: if token.is_empty() { &self.ticket } else { "" },
+            token,
+            progress,
+        }
+    }
+}
+
 impl ClientSession {
     fn begin_close(&mut self, reason: Reason) {
         let linger = self.config.linger;
+        if let Stage::Playing(game) = &self.stage
+            && game.outage.is_some()
+        {
+            return self.give_up(reason.clone(), Disconnect::abrupt(Origin::Local, reason));
+        }
         self.stage = match mem::replace(&mut self.stage, Stage::Dialling) {
             Stage::Dialling => {
                 let disconnect = Disconnect::clean(Origin::Local, reason);
@@ -53,6 +73,16 @@ impl ClientSession {
         };
     }
 
+    /// Ends a session that is away. What the client has queued cannot be delivered.
+    fn give_up(&mut self, reason: Reason, disconnect: Disconnect) {
+        if let Stage::Playing(game) = &mut self.stage
+            && game.is_at(Step::Greeting)
+        {
+            game.connection.hang_up(&mut self.outbox, reason);
+        }
+        self.closed(disconnect);
+    }
+
     fn connected(&mut self, now: Duration, conn: ConnId, info: ConnInfo) {
         // The game may have closed before the link had connected.
         if let Stage::Closed(_, why) = &self.stage {
@@ -60,11 +90,19 @@ impl ClientSession {
             self.outbox.push(conn, Outgoing::Close { reason, linger: self.config.linger }, &[]);
         } else if let Stage::Dialling = self.stage {
             let connection = Box::new(Connection::new(now, conn, info, MAX_SCHEMA_BYTES + CONTROL_ALLOWANCE));
-            let greeting = Greeting { magic: MAGIC, oldest_version: VERSION, newest_version: VERSION };
-            let hello = Hello { greeting, capabilities: CAPABILITIES, join_data: &self.config.join_data };
+            let hello = self.config.hello(&self.path, &self.config.resume_token, None);
             connection.send_control(&mut self.outbox, tag::HELLO, &hello);
             self.stage =
                 Stage::Greeting { connection, deadline: now.saturating_add(self.config.join_timeout) };
+        } else if let Stage::Playing(game) = &mut self.stage
+            && let Some(outage) = game.outage.as_mut().filter(|outage| outage.step == Step::Dialling)
+        {
+            outage.step = Step::Greeting;
+            game.connection.relink(now, conn, info);
+            let progress = game.progress();
+            let hello =
+                self.config.hello(&self.path, game.pass.as_ref().map_or("", |pass| &pass.token), progress);
+            game.connection.send_control(&mut self.outbox, tag::HELLO, &hello);
         }
     }
 
@@ -118,6 +156,9 @@ impl ClientSession {
         };
         match (received, &mut self.stage) {
             (None, _) => self.reading = false,
+            (Some(Received::Frame { via: Via::Control, tag: tag::RESUMED, body }), _) => {
+                self.resumed(&body)?
+            }
             (Some(received), Stage::Playing(game) | Stage::Closing(Some(game))) => {
                 game.handle(received, &mut self.events)?
             }
@@ -139,11 +180,13 @@ impl Session for ClientSession {
     fn handle(&mut self, now: Duration, _: usize, conn: ConnId, item: Incoming, bytes: &[u8]) {
         let (at, stream) = match item {
             Incoming::Connected(info) => return self.connected(now, conn, info),
+            Incoming::Closed(disconnect) if self.survives(now, &disconnect) => return,
             Incoming::Closed(disconnect) => return self.closed(disconnect),
             Incoming::Datagram { at } => (at, None),
             Incoming::Stream { stream, at } => (at, Some(stream)),
         };
-        if let Some((connection, _)) = self.connection() {
+        let stale = self.outage().is_some_and(|outage| outage.step != Step::Greeting);
+        if let Some((connection, _)) = self.connection().filter(|_| !stale) {
             connection.receive(at, stream, bytes);
             self.reading = true;
         }
@@ -165,7 +208,12 @@ impl Session for ClientSession {
                     let reply = request.end(&game.binding.local, game.receiver.tick, Err(CallError::Timeout));
                     self.events.push_back(ClientEvent::Reply(reply));
                 });
-                if now.saturating_sub(game.connection.heard_at) <= self.config.stall_timeout {
+                if let Some(Outage { cause, deadline, .. }) = &game.outage {
+                    if now >= *deadline {
+                        let disconnect = cause.clone();
+                        self.give_up(Reason::new(CloseCode::CLOSED, "the client gave up"), disconnect);
+                    }
+                } else if now.saturating_sub(game.connection.heard_at) <= self.config.stall_timeout {
                     self.give_up_at = None;
                 } else if now >= *self.give_up_at.get_or_insert(now + grace) {
                     let text = "the server's game did not tick within the client's `stall_timeout`";
@@ -201,14 +249,21 @@ impl Session for ClientSession {
         !self.events.is_empty()
     }
 
-    #[cfg(feature = "bridge")]
     fn deadline(&self) -> Option<Duration> {
-        self.bridge_deadline()
+        let due = self.outage().map(Outage::due);
+        #[cfg(feature = "bridge")]
+        let due = due.into_iter().chain(self.bridge_deadline()).min();
+        due
+    }
+
+    fn take_redial(&mut self, now: Duration) -> bool {
+        self.is_time_to_dial(now)
     }
 
     fn transmit(&mut self, now: Duration, stats: StatsOf<'_>) {
         if let Stage::Playing(game) = &mut self.stage {
-            game.connection.observe(now, stats(0, game.connection.id()));
+            // A link that is being dialled may have the id of the one that was lost.
+            game.connection.observe(now, stats(0, game.connection.id()).filter(|_| game.outage.is_none()));
             game.requests.start_clocks(now);
             #[cfg(feature = "bridge")]
             game.bridge.iter_mut().for_each(|(hub, _)| hub.flushed());

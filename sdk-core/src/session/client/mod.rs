@@ -11,6 +11,7 @@ mod lifecycle;
 mod maps;
 mod receive;
 mod relations;
+mod resume;
 mod scene;
 mod send;
 mod stats;
@@ -28,6 +29,7 @@ use crate::ids::{PeerId, Tick};
 use crate::lanes::Connection;
 use crate::link::{Disconnect, Outbox};
 use crate::schema::Schema;
+use crate::session::handshake::MAX_PATH;
 
 /// Where a client's session stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,6 +39,8 @@ pub enum ClientStatus {
     Connecting,
     /// In the session.
     Connected,
+    /// In the session, between an `Away` and a `Back`.
+    Away,
     /// Delivering its last reliable data.
     Closing,
     /// The session has ended, or never began.
@@ -58,6 +62,8 @@ enum Stage {
 pub struct ClientSession {
     config: ClientConfig,
     own_schema: Option<Schema>,
+    /// That of the join URL.
+    path: String,
     stage: Stage,
     /// Whether the latest bytes are still being decoded.
     reading: bool,
@@ -75,6 +81,7 @@ impl ClientSession {
         Ok(Self {
             config,
             own_schema: schema,
+            path: String::new(),
             stage: Stage::Dialling,
             reading: false,
             polled_at: Duration::ZERO,
@@ -84,10 +91,18 @@ impl ClientSession {
         })
     }
 
+    /// Names the match to ask for.
+    #[doc(hidden)]
+    pub fn at_path(self, path: &str) -> Result<Self, Error> {
+        Error::check_limit("the URL's path", MAX_PATH, path.len())?;
+        Ok(Self { path: path.into(), ..self })
+    }
+
     /// Where the session stands.
     pub fn status(&self) -> ClientStatus {
-        match self.stage {
+        match &self.stage {
             Stage::Dialling | Stage::Greeting { .. } => ClientStatus::Connecting,
+            Stage::Playing(game) if game.outage.is_some() => ClientStatus::Away,
             Stage::Playing(_) => ClientStatus::Connected,
             Stage::Closing(_) => ClientStatus::Closing,
             Stage::Closed(..) => ClientStatus::Disconnected,

@@ -1,50 +1,61 @@
 //! The server's side of the handshake, from a new connection to a peer that has joined.
 
+use std::net::IpAddr;
 use std::time::Duration;
 
+use super::intake::Intake;
 use super::peer::{Peer, Player, Stage, Step};
+use super::resume::Key;
 use super::{Admission, PeerInfo, ServerEvent, ServerSession};
 use crate::error::Error;
 use crate::ids::{MapId, PeerId, Tick};
 use crate::lanes::Connection;
-use crate::link::{CloseCode, ConnId, ConnInfo, Reason};
+use crate::link::{CloseCode, ConnId, ConnInfo, Reason, network_of};
 use crate::replication::server::{Sender, WriteGate};
 use crate::session::Session;
 use crate::session::handshake::{
-    CAPABILITIES, CONTROL_ALLOWANCE, Greeting, Hello, MAGIC, MAX_JOIN_DATA, VERSION, Welcome, shares_zstd,
+    CAPABILITIES, Hello, MAGIC, MAX_HELLO, RESUME, VERSION, Welcome, shares_zstd,
 };
-use crate::wire::{Malformed, tag, take_message};
+use crate::wire::tag;
 
 impl ServerSession {
     /// Admits a client that asked to join. `Joined` follows when it has bound its schema.
     ///
     /// If the server has filled up since it asked, it is turned away as that, and `JoinFailed` follows.
     pub fn accept(&mut self, peer: PeerId) -> Result<(), Error> {
-        let capabilities = self.asking(peer)?.capabilities;
-        if let Some(reason) = self.full() {
-            self.dismiss(peer, reason);
-            return Ok(());
+        self.asking(peer)?;
+        match self.require_seat(peer) {
+            Ok(()) => self.welcome(peer),
+            Err(reason) => self.dismiss(peer, reason),
         }
+        Ok(())
+    }
+
+    /// Answers a client that joins, or that takes a seat over.
+    pub(super) fn welcome(&mut self, id: PeerId) {
+        let Some(peer) = self.peers.get_mut(&id) else { return };
+        let key = peer.key.take().or_else(|| Some(Key::new(id, (self.secrets)()?)));
+        peer.key = key.filter(|_| peer.capabilities & RESUME != 0 && !self.config.resume_grace.is_zero());
         let welcome = Welcome {
             version: VERSION,
-            capabilities,
-            peer: peer.to_bits(),
+            capabilities: peer.capabilities & if peer.key.is_some() { !0 } else { !RESUME },
+            peer: id.to_bits(),
             tick: self.world.tick().0,
             tick_rate: self.config.tick_rate,
             history: self.config.history_ticks,
             sizes: self.config.sizes(),
             write_bytes_per_second: self.config.write_bytes_per_second,
             schema: &self.schema_bytes,
+            lease: peer.key.as_ref().map(|key| key.lease(self.config.resume_grace)),
+            last_request: peer.member().map_or(0, |player| player.last_request),
         };
-        if let Some(Peer { link, connection, stage: Stage::Joining { step, .. }, .. }) =
-            self.peers.get_mut(&peer)
-        {
-            connection.compresses = shares_zstd(capabilities);
-            connection.open_channels(self.world.schema.lanes(), self.config.connection_limits());
-            connection.send_control(&mut self.outboxes[*link], tag::WELCOME, &welcome);
+        peer.connection.compresses = shares_zstd(peer.capabilities);
+        peer.connection
+            .open_channels(self.world.schema.lanes(), self.config.connection_limits(peer.key.is_some()));
+        peer.connection.send_control(&mut self.outboxes[peer.link], tag::WELCOME, &welcome);
+        if let Stage::Joining { step, .. } = &mut peer.stage {
             *step = Step::Ready;
         }
-        Ok(())
     }
 
     /// Turns away a client that asked to join, with [`CloseCode::REFUSED`] and this text.
@@ -58,76 +69,98 @@ impl ServerSession {
         self.peers.get(&id).filter(|peer| peer.is_at(Step::Admission)).ok_or(Error::UnknownPeer(id))
     }
 
-    fn full(&self) -> Option<Reason> {
-        let limit = self.config.max_peers;
-        (self.peers.values().filter(|peer| peer.has_seat()).count() >= limit).then(|| {
-            Reason::new(CloseCode::SERVER_FULL, format!("the server is at its limit `max_peers` of {limit}"))
-        })
+    fn require_seat(&self, id: PeerId) -> Result<(), Reason> {
+        self.require_room(id, ("max_peers", self.config.max_peers), Peer::has_seat)
+    }
+
+    /// Checks that the other peers which `counts` leave room for this one, in all and from its address.
+    fn require_room(
+        &self,
+        id: PeerId,
+        in_all: (&str, usize),
+        counts: fn(&Peer) -> bool,
+    ) -> Result<(), Reason> {
+        let home = self.peers.get(&id).and_then(network).filter(|ip| !ip.is_loopback());
+        let others = self.peers.values().filter(|peer| peer.info.id != id && counts(peer));
+        let neighbours = others.clone().filter(|peer| home.is_some() && network(peer) == home).count();
+        let per_address = ("max_peers_per_address", self.config.max_peers_per_address);
+        match [(in_all, others.count()), (per_address, neighbours)]
+            .iter()
+            .find(|((_, limit), count)| count >= limit)
+        {
+            Some(((name, limit), _)) => Err(Reason::new(
+                CloseCode::SERVER_FULL,
+                format!("the server is at its limit `{name}` of {limit}"),
+            )),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn connected(&mut self, now: Duration, link: usize, conn: ConnId, info: ConnInfo) {
         self.outbox(link);
-        let joining = self.peers.values().filter(|peer| matches!(peer.stage, Stage::Joining { .. })).count();
         self.last_peer += 1;
         let id = PeerId::from_bits(self.last_peer);
-        let peer = Peer {
-            info: PeerInfo { id, address: info.address, transport: info.transport, join_data: Vec::new() },
+        let (address, transport) = (info.address, info.transport);
+        self.peers.push(Peer {
+            info: PeerInfo { id, address, transport, join_data: Vec::new(), ticket: None },
             link,
-            connection: Connection::new(now, conn, info, MAX_JOIN_DATA + CONTROL_ALLOWANCE),
+            connection: Connection::new(now, conn, info, MAX_HELLO),
             capabilities: 0,
+            intake: Intake::new(now, &self.config),
+            key: None,
             stage: Stage::Joining {
                 step: Step::Hello,
                 deadline: now.saturating_add(self.config.join_timeout),
             },
-        };
-        self.peers.push(peer);
+        });
         self.by_connection.insert((link, conn), id);
+        let joining = |peer: &Peer| matches!(peer.stage, Stage::Joining { .. });
         if !self.accepting {
             self.dismiss(id, Reason::new(CloseCode::CLOSED, "the server is shutting down"));
-        } else if joining >= self.config.max_joining {
-            self.dismiss(id, Reason::new(CloseCode::SERVER_FULL, "the server is at its limit `max_joining`"));
+        } else if let Err(reason) = self.require_room(id, ("max_joining", self.config.max_joining), joining) {
+            self.dismiss(id, reason);
         }
     }
 
     pub(super) fn hello(&mut self, id: PeerId, body: &[u8]) -> Result<(), Reason> {
-        let Greeting { magic, oldest_version, newest_version } = take_message(body)?;
-        if magic != MAGIC {
-            return Err(Malformed("this is not a Lanewire client").into());
-        }
-        let full = self.full();
+        let seat = self.require_seat(id);
         let Some(Peer { info, capabilities, stage: Stage::Joining { step, .. }, .. }) =
             self.peers.get_mut(&id)
         else {
             return Ok(());
         };
-        *step = Step::Admission;
-        if !(oldest_version..=newest_version).contains(&VERSION) {
-            let text = format!(
-                "the client speaks protocol {oldest_version} to {newest_version} and the server {VERSION}; \
-                 update the older one"
-            );
-            return Err(Reason::new(CloseCode::VERSION, text));
+        // The game hears of a Lanewire client that is turned away, and of no other.
+        if body.starts_with(&MAGIC) {
+            *step = Step::Admission;
         }
-        let Hello { join_data, capabilities: offered, .. } = take_message(body)?;
-        if join_data.len() > MAX_JOIN_DATA {
-            return Err(Malformed("the join data is over 16 KiB").into());
+        let hello = Hello::read(body)?;
+        (*capabilities, info.join_data) = (hello.capabilities & CAPABILITIES, hello.join_data.to_vec());
+        if !hello.token.is_empty() {
+            return self.resume(id, hello.token, hello.progress);
         }
-        *capabilities = offered & CAPABILITIES;
-        info.join_data = join_data.to_vec();
-        match (full, self.config.admission) {
-            (Some(reason), _) => return Err(reason),
-            (None, Admission::Ask) => self.events.push_back(ServerEvent::JoinRequest(info.clone())),
-            (None, Admission::Open) => self.accept(id).expect("the peer is asking, and there is room"),
+        // A ticket is good only once, so a full server does not look at it.
+        seat?;
+        let ticket = self.tickets.as_mut().map(|check| check.0(hello.ticket)).transpose();
+        info.ticket = ticket.map_err(|text| Reason::new(CloseCode::TICKET, text))?;
+        match self.config.admission {
+            Admission::Ask => self.events.push_back(ServerEvent::JoinRequest(info.clone())),
+            Admission::Open => self.welcome(id),
         }
         Ok(())
     }
 
     /// The client has bound its schema.
     pub(super) fn ready(&mut self, id: PeerId) {
-        if let Some(peer) = self.peers.get_mut(&id).filter(|peer| peer.is_at(Step::Ready)) {
+        let Some(peer) = self.peers.get_mut(&id) else { return };
+        if peer.player().is_some_and(|player| player.absence.is_some()) {
+            self.back(id);
+        } else if peer.is_at(Step::Ready) {
             peer.stage = Stage::Playing(Box::new(Player {
                 sender: Sender::new(id, self.config.allowance()),
                 writes: WriteGate::new(id, self.config.write_bytes_per_second),
+                absence: None,
+                synced: None,
+                last_request: 0,
                 moved: Tick(0),
                 loading: false,
                 queued_moves: 0,
@@ -150,4 +183,8 @@ impl ServerSession {
             }
         }
     }
+}
+
+fn network(peer: &Peer) -> Option<IpAddr> {
+    peer.info.address.map(|address| network_of(address.ip()))
 }

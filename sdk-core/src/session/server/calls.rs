@@ -9,7 +9,7 @@ use crate::link::{CloseCode, Reason};
 use crate::rpc::frames::{self, CallHead};
 use crate::rpc::{Call, CallError, CallId, collect_args};
 use crate::schema::typed::{Instance, IntoValue};
-use crate::schema::{Caller, Delivery, Recipient, RpcDef};
+use crate::schema::{Caller, Delivery, Recipient, RpcDef, Value};
 use crate::wire::{Malformed, Reader, tag};
 
 impl ServerSession {
@@ -139,6 +139,7 @@ impl ServerSession {
         };
 
         self.tally.count_call(rpc, body.len());
+        player.last_request = player.last_request.max(request.map_or(0, |request| request.0));
         let at = connection.heard_at;
         let passed =
             [(self.config.call_rate, &mut player.all_calls), (def.rate, &mut player.each_rpc[rpc.index()])]
@@ -166,6 +167,7 @@ impl ServerSession {
             }
             (None, _) => {
                 let args = frames::take_args(&mut input, def)?;
+                connection.work.decoded += args.iter().map(Value::memory).sum::<usize>();
                 let view = input.varint().ok();
                 let call =
                     Call { schema: schema.clone(), rpc, caller: id, entity, tick, request, args, view };

@@ -48,6 +48,8 @@ pub struct ServerConfig {
     pub max_peers: usize,
     /// The most connections that may be waiting for admission.
     pub max_joining: usize,
+    /// The most peers from one address, and the most of its connections that may be waiting. Loopback has no limit.
+    pub max_peers_per_address: usize,
     /// How many connections one address may start in a second, over all links. Four times as many may come at once.
     pub handshakes_per_second: u64,
     /// The most entities alive at once.
@@ -70,6 +72,12 @@ pub struct ServerConfig {
     pub bytes_per_second: u64,
     /// The most that one peer's writes to entities may take. Clients are told, and hold the rest back.
     pub write_bytes_per_second: u64,
+    /// The most that one peer may send in a second, and four times that at once. Past it the peer is closed.
+    pub inbound_bytes_per_second: u64,
+    /// The same for its messages, calls and all other frames.
+    pub inbound_messages_per_second: u64,
+    /// The same for the memory that its compressed messages and its calls' arguments take once decoded.
+    pub inbound_decoded_bytes_per_second: u64,
     /// How often one peer may call, over all RPCs.
     pub call_rate: Option<Rate>,
     /// The most requests to one peer that may wait for a result.
@@ -78,6 +86,8 @@ pub struct ServerConfig {
     pub request_timeout: Duration,
     /// How long a link may go without a packet.
     pub timeout: Duration,
+    /// How long a peer whose link is lost keeps its seat and entities. With zero, it leaves at once.
+    pub resume_grace: Duration,
     /// How long a client may take from connecting to joining, admission included.
     pub join_timeout: Duration,
     /// How long a peer's game may go without polling while its link is alive.
@@ -102,6 +112,7 @@ impl Default for ServerConfig {
             grid_cell_size: 32.0,
             max_peers: 128,
             max_joining: 1024,
+            max_peers_per_address: 32,
             handshakes_per_second: 256,
             max_entities: client.max_entities,
             max_entity_bytes: 16 << 20,
@@ -113,10 +124,14 @@ impl Default for ServerConfig {
             total_queue_bytes: 512 << 20,
             bytes_per_second: client.bytes_per_second,
             write_bytes_per_second: 256 << 10,
+            inbound_bytes_per_second: 8 << 20,
+            inbound_messages_per_second: 20_000,
+            inbound_decoded_bytes_per_second: 16 << 20,
             call_rate: Some(Rate::per_second(1000)),
             max_requests: client.max_requests,
             request_timeout: client.request_timeout,
             timeout: client.timeout,
+            resume_grace: Duration::from_secs(30),
             join_timeout: client.join_timeout,
             stall_timeout: client.stall_timeout,
             linger: client.linger,
@@ -148,6 +163,10 @@ impl ServerConfig {
             ("bytes_per_second", self.bytes_per_second > 0, "above zero"),
             ("write_bytes_per_second", self.write_bytes_per_second > 0, "above zero"),
             ("handshakes_per_second", self.handshakes_per_second > 0, "above zero"),
+            ("max_peers_per_address", self.max_peers_per_address > 0, "above zero"),
+            ("inbound_bytes_per_second", self.inbound_bytes_per_second > 0, "above zero"),
+            ("inbound_messages_per_second", self.inbound_messages_per_second > 0, "above zero"),
+            ("inbound_decoded_bytes_per_second", self.inbound_decoded_bytes_per_second > 0, "above zero"),
             ("call_rate", self.call_rate.is_none_or(usable), "above zero"),
             ("timeout", !self.timeout.is_zero(), "above zero"),
         ])
@@ -182,12 +201,13 @@ impl ServerConfig {
         }
     }
 
-    pub(super) fn connection_limits(&self) -> ConnectionLimits {
+    pub(super) fn connection_limits(&self, resumable: bool) -> ConnectionLimits {
         ConnectionLimits {
             reliable_in: self.max_client_message_bytes,
             unreliable_in: self.max_unreliable_bytes,
             queue: self.queue_bytes,
             bytes_per_second: self.bytes_per_second,
+            resumable,
         }
     }
 }

@@ -18,6 +18,18 @@ pub enum ServerEvent {
     Joined(PeerId),
     /// A client that had said hello did not get in: it was refused, gave up, or has a conflicting schema.
     JoinFailed(PeerInfo, Disconnect),
+    /// A peer's link is lost. It keeps its seat and entities, and reliable messages and calls wait for it, for up to
+    /// `resume_grace`. `Back` or `Left` follows.
+    Away(PeerId, Disconnect),
+    /// A peer that was away is here again.
+    #[non_exhaustive]
+    Back {
+        /// The peer.
+        peer: PeerId,
+        /// Whether a new client has taken the seat. It is sent the world, but not the messages and calls that its
+        /// predecessor had or missed.
+        restarted: bool,
+    },
     /// A peer's session has ended. Its entities stay readable until the next tick.
     Left(PeerId, Disconnect),
     /// A peer sent a message.

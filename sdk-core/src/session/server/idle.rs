@@ -35,7 +35,7 @@ impl ServerSession {
         }
         self.ticked_at = now;
         for Peer { link, connection, stage, .. } in self.peers.values() {
-            if let Stage::Playing(_) = stage {
+            if matches!(stage, Stage::Playing(player) if player.absence.is_none()) {
                 connection.send_control(&mut self.outboxes[*link], tag::IDLE, &());
             }
         }

@@ -11,6 +11,7 @@ mod entities;
 mod event;
 mod idle;
 mod inputs;
+mod intake;
 mod interest;
 mod kin;
 mod maps;
@@ -18,9 +19,11 @@ mod messages;
 mod peer;
 mod peers;
 mod receive;
+mod resume;
 mod rewind;
 mod roster;
 mod stats;
+mod ticket;
 mod transmit;
 
 use std::collections::VecDeque;
@@ -34,6 +37,8 @@ pub use self::event::ServerEvent;
 pub use self::peer::PeerInfo;
 pub use self::rewind::Rewound;
 use self::roster::Roster;
+pub use self::ticket::Ticket;
+use self::ticket::TicketCheck;
 use super::endpoint::{Session, StatsOf};
 use super::handshake::MAX_SCHEMA_BYTES;
 use crate::error::Error;
@@ -60,6 +65,8 @@ pub struct ServerSession {
     /// Peers that are forgotten, and whose entities are released, at the next tick, once the game has heard that they left.
     departed: Vec<PeerId>,
     accepting: bool,
+    tickets: Option<TicketCheck>,
+    secrets: fn() -> Option<[u8; 16]>,
     ticked_at: Duration,
     events: VecDeque<ServerEvent>,
     calls: CallQueue,
@@ -92,6 +99,8 @@ impl ServerSession {
             reading: None,
             departed: Vec::new(),
             accepting: true,
+            tickets: None,
+            secrets: || None,
             ticked_at: Duration::ZERO,
             events: VecDeque::new(),
             calls: CallQueue::default(),
@@ -126,12 +135,12 @@ impl Session for ServerSession {
     fn handle(&mut self, now: Duration, link: usize, conn: ConnId, item: Incoming, bytes: &[u8]) {
         let (at, stream) = match item {
             Incoming::Connected(info) => return self.connected(now, link, conn, info),
-            Incoming::Closed(disconnect) => return self.closed(link, conn, disconnect),
+            Incoming::Closed(disconnect) => return self.closed(now, link, conn, disconnect),
             Incoming::Datagram { at } => (at, None),
             Incoming::Stream { stream, at } => (at, Some(stream)),
         };
         if let Some(id) = self.by_connection.get(&(link, conn)) {
-            self.received(*id, at, stream, bytes);
+            self.received(*id, (at, now), stream, bytes);
         }
     }
 

@@ -3,7 +3,10 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use super::Ticket;
 use super::inputs::Follower;
+use super::intake::Intake;
+use super::resume::{Absence, Key};
 use crate::ids::{PeerId, Tick};
 use crate::lanes::Connection;
 use crate::link::{CloseCode, Outbox, Reason, Transport};
@@ -16,18 +19,20 @@ use crate::rpc::RateLimit;
 pub struct PeerInfo {
     /// The peer's id.
     pub id: PeerId,
-    /// Its address when it connected, unless its link has none.
+    /// Its address when it last connected, unless its link has none.
     pub address: Option<SocketAddr>,
     /// The link that it came by.
     pub transport: Transport,
-    /// What the client sent with its hello, such as a name or a token.
+    /// What the client sent with its hello, such as a name.
     pub join_data: Vec<u8>,
+    /// What its join ticket says, if the server requires one.
+    pub ticket: Option<Ticket>,
 }
 
 /// Join data may hold a secret, so only its length is shown.
 impl std::fmt::Debug for PeerInfo {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { id, address, transport, join_data } = self;
+        let Self { id, address, transport, join_data, .. } = self;
         write!(f, "PeerInfo({id} at {address:?} by {transport}, {} bytes of join data)", join_data.len())
     }
 }
@@ -39,6 +44,9 @@ pub(super) struct Peer {
     pub(super) connection: Connection,
     /// Those that both sides have, once the client has said hello.
     pub(super) capabilities: u64,
+    pub(super) intake: Intake,
+    /// From its admission, if it can resume.
+    pub(super) key: Option<Key>,
     pub(super) stage: Stage,
 }
 
@@ -70,6 +78,11 @@ pub(super) enum Step {
 pub(super) struct Player {
     pub(super) sender: Sender,
     pub(super) writes: WriteGate,
+    pub(super) absence: Option<Box<Absence>>,
+    /// When it last had all of its map.
+    pub(super) synced: Option<Tick>,
+    /// The highest number of its requests.
+    pub(super) last_request: u64,
     /// The tick in which it was last moved to a map, and whether it has yet to load that.
     pub(super) moved: Tick,
     pub(super) loading: bool,
@@ -138,6 +151,11 @@ impl Peer {
             Stage::Playing(player) if player.dismissed.is_none() => Some((player, &mut self.connection)),
             _ => None,
         }
+    }
+
+    /// False while it is away and no client has come back.
+    pub(super) fn is_linked(&self) -> bool {
+        self.member().and_then(|player| player.absence.as_ref()).is_none_or(|absence| absence.linked)
     }
 
     /// Whether it counts against the peer limit.

@@ -12,7 +12,7 @@ use crate::rpc::CallError;
 use crate::session::handshake::as_the_game_sees_it;
 
 impl ServerSession {
-    /// The peers that have joined and not been closed, oldest first.
+    /// The peers that have joined and not been closed, oldest first. Those that are away are among them.
     pub fn peers(&self) -> impl Iterator<Item = PeerId> {
         self.peers.values().filter(|peer| peer.player().is_some()).map(|peer| peer.info.id)
     }
@@ -74,27 +74,34 @@ impl ServerSession {
     }
 
     /// The link's last word on a connection.
-    pub(super) fn closed(&mut self, link: usize, conn: ConnId, disconnect: Disconnect) {
-        #[cfg(feature = "bridge")]
-        if let Some(id) = self.by_connection.get(&(link, conn)) {
-            self.close_bridge(*id);
+    pub(super) fn closed(&mut self, now: Duration, link: usize, conn: ConnId, disconnect: Disconnect) {
+        let Some(id) = self.by_connection.remove(&(link, conn)) else { return };
+        if !(disconnect.is_accident() && self.hold_seat(now, id, &disconnect)) {
+            self.part_with(id, as_the_game_sees_it(disconnect));
         }
-        let Some(peer) = self.by_connection.remove(&(link, conn)).and_then(|id| self.peers.get_mut(&id))
-        else {
-            return;
-        };
-        let (id, disconnect) = (peer.info.id, as_the_game_sees_it(disconnect));
+    }
+
+    /// Ends the session of a peer that has no link any more.
+    pub(super) fn part_with(&mut self, id: PeerId, mut disconnect: Disconnect) {
+        #[cfg(feature = "bridge")]
+        self.close_bridge(id);
+        let Some(peer) = self.peers.get_mut(&id) else { return };
         peer.retire();
         self.departed.push(id);
-        if peer.member().is_some() {
-            self.requests.take_all(id, &mut |request| {
-                let reply = request.end(&self.world.schema, self.world.tick(), Err(CallError::Disconnected));
-                self.events.push_back(ServerEvent::Reply(reply));
-            });
+        if let Some((player, _)) = peer.member_mut() {
+            disconnect.flushed &= player.absence.take().is_none();
+            self.end_requests_to(id);
             self.events.push_back(ServerEvent::Left(id, disconnect));
         } else if peer.has_greeted() {
             self.events.push_back(ServerEvent::JoinFailed(peer.info.clone(), disconnect));
         }
+    }
+
+    pub(super) fn end_requests_to(&mut self, id: PeerId) {
+        self.requests.take_all(id, &mut |request| {
+            let reply = request.end(&self.world.schema, self.world.tick(), Err(CallError::Disconnected));
+            self.events.push_back(ServerEvent::Reply(reply));
+        });
     }
 
     pub(super) fn expire(&mut self, now: Duration) {
@@ -102,8 +109,18 @@ impl ServerSession {
             let reply = request.end(&self.world.schema, self.world.tick(), Err(CallError::Timeout));
             self.events.push_back(ServerEvent::Reply(reply));
         });
+        let mut gone = Vec::new();
         for peer in self.peers.values_mut() {
+            let overdue =
+                peer.player().and_then(|player| player.absence.as_ref()).filter(|it| now >= it.deadline);
+            if let Some(absence) = overdue.filter(|absence| !absence.linked) {
+                gone.push((peer.info.id, absence.cause.clone()));
+                continue;
+            }
             let (code, text) = match peer.stage {
+                _ if overdue.is_some() => {
+                    (CloseCode::NO_SESSION, "the client was not back within `resume_grace`")
+                }
                 Stage::Joining { deadline, .. } if now >= deadline => {
                     (CloseCode::TIMEOUT, "the client was not admitted within the server's `join_timeout`")
                 }
@@ -114,5 +131,6 @@ impl ServerSession {
             };
             peer.dismiss(Reason::new(code, text), &mut self.outboxes, self.config.linger);
         }
+        gone.into_iter().for_each(|(id, cause)| self.part_with(id, cause));
     }
 }

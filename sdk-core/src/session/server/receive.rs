@@ -13,12 +13,20 @@ use crate::session::{Message, Payload};
 use crate::wire::{Malformed, tag};
 
 impl ServerSession {
-    pub(super) fn received(&mut self, id: PeerId, at: Duration, stream: Option<StreamId>, bytes: &[u8]) {
+    /// Takes bytes that arrived `at`.
+    pub(super) fn received(
+        &mut self,
+        id: PeerId,
+        (at, now): (Duration, Duration),
+        stream: Option<StreamId>,
+        bytes: &[u8],
+    ) {
         // A client sends on its other streams only once it is ready, and those can overtake the word itself.
         if stream != Some(StreamId(0)) {
             self.ready(id);
         }
         if let Some(peer) = self.peers.get_mut(&id).filter(|peer| is_heard(peer)) {
+            peer.intake.take(now, bytes.len());
             peer.connection.receive(at, stream, bytes);
             self.reading = Some(id);
         }
@@ -27,14 +35,17 @@ impl ServerSession {
     /// Handles one frame of the peer that is being read, or finds that there is no more.
     pub(super) fn decode_next(&mut self, id: PeerId) {
         let peer = self.peers.get_mut(&id).filter(|peer| is_heard(peer));
-        let handled = match peer.map(|peer| peer.connection.next(&mut self.codec)) {
-            Some(Ok(Some(received))) => self.handle_received(id, received),
-            Some(Err(malformed)) => Err(malformed.into()),
-            Some(Ok(None)) | None => {
+        let next = peer.map_or(Ok(None), |Peer { connection, intake, .. }| {
+            let received = connection.next(&mut self.codec)?;
+            intake.charge(std::mem::take(&mut connection.work)).map(|()| received)
+        });
+        let handled = next.and_then(|received| match received {
+            Some(received) => self.handle_received(id, received),
+            None => {
                 self.reading = None;
                 Ok(())
             }
-        };
+        });
         if let Err(reason) = handled {
             self.dismiss(id, reason);
         }
@@ -78,6 +89,7 @@ impl ServerSession {
                     self.events.push_back(ServerEvent::Writable { peer: id, lane });
                 }
             }
+            Received::Frame { via: Via::Control, tag: tag::READY, .. } => self.back(id),
             Received::Frame { via: Via::Datagram, tag: tag::ACK, body } => player.sender.handle_ack(&body)?,
             Received::Frame { via: Via::Channel(delivery), tag: tag::WRITE, body } => {
                 if delivery == Delivery::Reliable && !connection.own().has_room(0) {

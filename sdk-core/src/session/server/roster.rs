@@ -32,11 +32,10 @@ impl Roster {
         self.peers.push(peer);
     }
 
-    pub(super) fn remove(&mut self, id: &PeerId) {
-        if let Some(place) = self.place(id) {
-            self.ids.remove(place);
-            self.peers.remove(place);
-        }
+    pub(super) fn remove(&mut self, id: &PeerId) -> Option<Peer> {
+        let place = self.place(id)?;
+        self.ids.remove(place);
+        Some(self.peers.remove(place))
     }
 
     pub(super) fn values(&self) -> std::slice::Iter<'_, Peer> {

@@ -6,7 +6,7 @@ use super::dispatch::Moment;
 use super::peer::{Peer, Stage};
 use super::{ServerEvent, ServerSession};
 use crate::lanes::NoState;
-use crate::link::{CloseCode, Link, Reason};
+use crate::link::{CloseCode, Disconnect, Link, Origin, Reason};
 use crate::session::Endpoint;
 use crate::session::endpoint::StatsOf;
 use crate::wire::tag;
@@ -49,7 +49,9 @@ impl ServerSession {
         for Peer { link, connection, stage, .. } in self.peers.values_mut() {
             let Stage::Playing(player) = stage else { continue };
             connection.observe(now, stats(*link, connection.id()));
-            connection.unanswered_for += gap;
+            if player.absence.is_none() {
+                connection.unanswered_for += gap;
+            }
             let (path, pulse) = (connection.conditions(), player.pulse(self.world.tick()));
             let mut state =
                 player.sender.finish_tick(&self.world, &mut self.scratch, connection.own(), path, pulse);
@@ -59,7 +61,10 @@ impl ServerSession {
                 player.dismiss(Reason::new(CloseCode::SLOW_CONSUMER, text));
             }
             if player.sender.take_synced() {
-                connection.send_control(&mut self.outboxes[*link], tag::SYNCED, &self.world.tick().0);
+                player.synced = Some(self.world.tick());
+                if player.absence.is_none() {
+                    connection.send_control(&mut self.outboxes[*link], tag::SYNCED, &self.world.tick().0);
+                }
             }
         }
         self.scratch.finish_tick(&mut self.tally);
@@ -89,23 +94,28 @@ impl ServerSession {
         if !self.calls.is_empty() {
             return;
         }
+        let mut gone = Vec::new();
         for peer in self.peers.values_mut() {
+            let linked = peer.is_linked();
             let Stage::Playing(player) = &mut peer.stage else { continue };
             player.deferred_bytes = 0;
-            if let Some(reason) = player.dismissed.take() {
+            if let Some(reason) = player.dismissed.take_if(|_| !linked) {
+                gone.push((peer.info.id, Disconnect::abrupt(Origin::Local, reason)));
+            } else if let Some(reason) = player.dismissed.take() {
                 peer.close(reason, &mut self.outboxes, self.config.linger);
             } else if peer.connection.own().take_writable() {
                 // Calls that held room may have been dropped, and then no confirmation is coming.
                 self.events.push_back(ServerEvent::Writable { peer: peer.info.id, lane: None });
             }
         }
+        gone.into_iter().for_each(|(id, disconnect)| self.part_with(id, disconnect));
     }
 
     /// Closes the peers that are furthest behind until all queues together are within their limit.
     fn enforce_total_queue(&mut self) {
         let limit = self.config.total_queue_bytes;
         let behind = |peer: &Peer| {
-            peer.connection.unsent() + peer.member().map_or(0, |player| player.sender.held_memory())
+            peer.connection.kept() + peer.member().map_or(0, |player| player.sender.held_memory())
         };
         if self.peers.values().map(behind).sum::<usize>() <= limit {
             return;

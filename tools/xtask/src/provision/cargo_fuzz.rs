@@ -14,6 +14,7 @@ const RECIPE: &str = "install --debug cargo-fuzz@0.13.2";
 /// `cargo fuzz` with `args`.
 pub(crate) fn provide(args: &str) -> Result<Command> {
     let install = |directory: &Path| cargo(RECIPE).arg("--root").arg(directory).run();
-    let directory = Cache::locate()?.provide("cargo-fuzz", RECIPE, install).context("cargo-fuzz is missing")?;
+    let directory =
+        Cache::locate()?.provide("cargo-fuzz", RECIPE, install).context("cargo-fuzz is missing")?;
     Ok(command(directory.join("bin/cargo-fuzz"), args))
 }

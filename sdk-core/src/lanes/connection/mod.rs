@@ -1,5 +1,7 @@
 //! One connection's control stream and channels: what comes in as frames, and what one flush sends.
 
+mod relink;
+
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -39,6 +41,16 @@ pub(crate) struct ConnectionLimits {
     /// The unconfirmed bytes allowed on each channel.
     pub(crate) queue: usize,
     pub(crate) bytes_per_second: u64,
+    /// Whether the session can be resumed, so that reliable bytes must be kept until they are confirmed.
+    pub(crate) resumable: bool,
+}
+
+/// What has been done with a connection's bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Work {
+    pub(crate) frames: usize,
+    /// The memory that decompressing and decoding have filled.
+    pub(crate) decoded: usize,
 }
 
 /// How one of Lanewire's own frames came.
@@ -141,6 +153,12 @@ pub(crate) struct Connection {
     pub(crate) unanswered_for: Duration,
     flushed_at: Duration,
     link: LinkStats,
+    /// The counters of the links that carried the session before this one.
+    former: LinkStats,
+    /// Whether the link is gone, or its successor is not yet ready. What is sent then waits.
+    paused: bool,
+    /// Since it was last taken.
+    pub(crate) work: Work,
     loss: Loss,
     sounding: Sounding,
     #[cfg(feature = "bridge")]
@@ -173,6 +191,9 @@ impl Connection {
             unanswered_for: Duration::ZERO,
             flushed_at: now,
             link: LinkStats::default(),
+            former: LinkStats::default(),
+            paused: false,
+            work: Work::default(),
             loss: Loss::default(),
             sounding: Sounding::default(),
             #[cfg(feature = "bridge")]
@@ -196,6 +217,7 @@ impl Connection {
             channel.compresses = lane.compress && self.compresses;
             self.channels.push(channel);
         }
+        self.channels.iter_mut().for_each(|channel| channel.send.retains = limits.resumable);
     }
 
     pub(crate) fn id(&self) -> ConnId {
@@ -235,12 +257,12 @@ impl Connection {
         &mut self.channels[lane + 1]
     }
 
-    /// Reliable bytes not yet handed to the link.
-    pub(crate) fn unsent(&self) -> usize {
-        self.active.iter().map(|number| self.channels[number].send.unsent()).sum()
+    /// Reliable bytes that are held here.
+    pub(crate) fn kept(&self) -> usize {
+        self.active.iter().map(|number| self.channels[number].send.kept()).sum()
     }
 
-    /// The memory behind [`unsent`](Self::unsent), which is less when payloads are shared.
+    /// The memory behind [`kept`](Self::kept), which is less when payloads are shared.
     pub(crate) fn queue_memory(&self) -> usize {
         self.channels.iter().map(|channel| channel.send.memory()).sum()
     }
@@ -282,6 +304,7 @@ impl Connection {
                 Reading::Channel(number) => self.channels[number].receive.next(self.limits.reliable_in)?,
             };
             let Some((tag, body)) = frame else { return Ok(None) };
+            self.work.frames += 1;
             let received = match (self.reading, tag) {
                 (Reading::Control, tag::CONFIRM) => self.confirmed(&body)?,
                 (Reading::Control, _) => Some(Received::Frame { via: Via::Control, tag, body }),
@@ -295,6 +318,7 @@ impl Connection {
                 }
                 (Reading::Channel(number), tag::COMPRESSED) => {
                     let data = self.channels[number].decompress(codec, &body, self.limits.reliable_in)?;
+                    self.work.decoded += data.len();
                     Some(self.message(number, Delivery::Reliable, data)?)
                 }
                 (Reading::Channel(_), _) => None,
@@ -354,6 +378,7 @@ impl Connection {
         };
         if flagged != number {
             data = channel.decompress(codec, &data, self.limits.unreliable_in)?;
+            self.work.decoded += data.len();
         }
         channel.deliver(seq);
         #[cfg(feature = "bridge")]
@@ -386,7 +411,7 @@ impl Connection {
     pub(crate) fn transmit(&mut self, outbox: &mut Outbox, state: &mut dyn StateSource) {
         let now = self.flushed_at;
         self.active.iter().for_each(|number| self.channels[number].unreliable.expire(now));
-        if self.link.backlog > MAX_BACKLOG {
+        if self.paused || self.link.backlog > MAX_BACKLOG {
             return;
         }
         for number in self.active.iter() {
@@ -412,7 +437,8 @@ impl Connection {
         flush.state.finish(&mut flush.packer);
         self.sounding.transmit(now, self.link.blind, &mut flush.packer);
         flush.packer.finish();
-        self.active.retain(|number| self.channels[number].has_output());
+        self.active
+            .retain(|number| self.channels[number].has_output() || self.channels[number].send.kept() > 0);
     }
 
     /// Hands the link everything that is queued, unless the reason is one that discards it, and closes.
@@ -444,15 +470,16 @@ impl Connection {
             }
             self.channels[number].stats()
         });
+        let counted = self.counters();
         PeerStats {
             transport: self.info.transport,
             rtt: self.link.rtt,
             loss: self.loss.ratio,
-            packets_sent: self.link.packets_sent,
-            packets_lost: self.link.packets_lost,
-            wire_bytes_sent: self.link.bytes_sent,
-            wire_bytes_received: self.link.bytes_received,
-            datagrams_dropped: self.link.datagrams_dropped,
+            packets_sent: counted.packets_sent,
+            packets_lost: counted.packets_lost,
+            wire_bytes_sent: counted.bytes_sent,
+            wire_bytes_received: counted.bytes_received,
+            datagrams_dropped: counted.datagrams_dropped,
             silent_for: self.flushed_at.saturating_sub(self.heard_at),
             pending_entities: 0,
             snapshot_rate: 0.0,
