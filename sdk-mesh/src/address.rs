@@ -46,7 +46,8 @@ mod tests {
     #[test]
     fn a_host_cannot_name_many_machines_or_the_peers_own_loopback() {
         let of = |named: &str, host: &str| of_player(named.parse().unwrap(), host.parse().unwrap());
-        for named in ["255.255.255.255:9", "224.0.0.1:9", "0.0.0.0:9", "[::]:9", "[ff02::1]:9", "192.0.2.2:0"] {
+        for named in ["255.255.255.255:9", "224.0.0.1:9", "0.0.0.0:9", "[::]:9", "[ff02::1]:9", "192.0.2.2:0"]
+        {
             assert_eq!(of(named, "192.0.2.1:2302"), None, "{named}");
         }
         for named in ["127.0.0.1:9", "[::1]:9", "[::ffff:127.0.0.1]:9"] {

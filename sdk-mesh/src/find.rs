@@ -45,20 +45,29 @@ pub fn find(address: &str, application: Option<Guid>, duration: Duration) -> Res
         asked_at.push(Instant::now());
         let until = asked_at[0] + duration.min(LONGEST_SEARCH) / QUERIES * (query + 1);
         while let Some((len, address)) = receive(&socket, &mut buffer, until)? {
-            let Some(Connectionless::Response { token, description, .. }) = Connectionless::decode(&buffer[..len])
+            let Some(Connectionless::Response { token, description, .. }) =
+                Connectionless::decode(&buffer[..len])
             else {
                 continue;
             };
             let wanted = application.is_none_or(|wanted| wanted == description.application);
-            if let Some(asked) = asked_at.get(usize::from(token.wrapping_sub(first_token))).filter(|_| wanted) {
-                note(&mut found, Found { address, session: (&description).into(), round_trip: asked.elapsed() });
+            if let Some(asked) = asked_at.get(usize::from(token.wrapping_sub(first_token))).filter(|_| wanted)
+            {
+                note(
+                    &mut found,
+                    Found { address, session: (&description).into(), round_trip: asked.elapsed() },
+                );
             }
         }
     }
     Ok(found)
 }
 
-fn receive(socket: &UdpSocket, buffer: &mut [u8], until: Instant) -> Result<Option<(usize, SocketAddr)>, Error> {
+fn receive(
+    socket: &UdpSocket,
+    buffer: &mut [u8],
+    until: Instant,
+) -> Result<Option<(usize, SocketAddr)>, Error> {
     use ErrorKind::{ConnectionRefused, ConnectionReset, Interrupted, TimedOut, WouldBlock};
     while let Some(left) = until.checked_duration_since(Instant::now()).filter(|left| !left.is_zero()) {
         socket.set_read_timeout(Some(left)).map_err(Error::System)?;

@@ -41,7 +41,8 @@ impl Peer {
         host: Option<SocketAddr>,
         io: Option<IoThread>,
     ) -> Result<Self, Error> {
-        let io = io.map_or_else(IoThread::new, Ok).map_err(|why| Error::System(std::io::Error::other(why)))?;
+        let io =
+            io.map_or_else(IoThread::new, Ok).map_err(|why| Error::System(std::io::Error::other(why)))?;
         let (shared, seat, address) = task::spawn(&io, settings, local, host)?;
         Ok(Self { shared, seat, address, _io: io })
     }

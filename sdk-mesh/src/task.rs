@@ -66,7 +66,8 @@ pub(crate) fn spawn(
     let (local, socket) = bind(local)?;
     let wants_discovery = node.wants_discovery_port() && local.port() != DISCOVERY_PORT;
     let discovery = wants_discovery.then(|| bind(discovery_address(local))).transpose()?;
-    let shared = Arc::new(Shared { node: Mutex::new(node), has_events: Condvar::new(), epoch: Instant::now() });
+    let shared =
+        Arc::new(Shared { node: Mutex::new(node), has_events: Condvar::new(), epoch: Instant::now() });
     let seat = io.spawn(|seat| {
         Ok(PeerTask {
             shared: shared.clone(),
@@ -160,7 +161,8 @@ impl Task for PeerTask {
         let now = shared.now();
         node.handle_timeout(now);
         let has_more = self.transmit(&mut node, now);
-        let (timer, is_done, wants_discovery) = (node.poll_timeout(), node.is_done(), node.wants_discovery_port());
+        let (timer, is_done, wants_discovery) =
+            (node.poll_timeout(), node.is_done(), node.wants_discovery_port());
         if node.has_events() {
             shared.has_events.notify_all();
         }
@@ -169,7 +171,10 @@ impl Task for PeerTask {
         let rebind = self.tend_discovery(now, wants_discovery);
         if is_done {
             Next::Done
-        } else if has_more || self.game.is_readable() || self.discovery.as_ref().is_some_and(UdpPort::is_readable) {
+        } else if has_more
+            || self.game.is_readable()
+            || self.discovery.as_ref().is_some_and(UdpPort::is_readable)
+        {
             Next::Again
         } else {
             Next::At(timer.into_iter().chain(rebind).min().map(|at| shared.epoch + at))

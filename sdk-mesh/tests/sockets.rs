@@ -23,10 +23,7 @@ fn player(name: &str) -> PeerBuilder {
 fn next<T>(peer: &Peer, mut pick: impl FnMut(Event) -> Option<T>) -> T {
     let (deadline, mut last) = (Instant::now() + PATIENCE, None);
     loop {
-        assert!(
-            peer.wait(deadline.saturating_duration_since(Instant::now())),
-            "nothing followed {last:?}"
-        );
+        assert!(peer.wait(deadline.saturating_duration_since(Instant::now())), "nothing followed {last:?}");
         last = peer.poll();
         if let Some(picked) = last.clone().and_then(&mut pick) {
             return picked;

@@ -32,11 +32,11 @@ pub(crate) struct ConnId(u64);
 
 /// The two ends of a datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Route {
+pub(crate) struct Route {
     /// The other side.
-    pub remote: SocketAddr,
+    pub(crate) remote: SocketAddr,
     /// Which of this machine's addresses the other side uses, and so the one to answer from.
-    pub local: Option<IpAddr>,
+    pub(crate) local: Option<IpAddr>,
 }
 
 /// Whether connections are signed.

@@ -9,7 +9,8 @@ use super::{Node, Phase};
 use crate::limits::{MAX_DATA, check_info, check_size};
 use crate::wire::message::{Info, Message, Request};
 use crate::{
-    Departure, Error, Group, GroupId, GroupLifetime, Player, PlayerId, RequestId, SendFlags, Session, Target, Termination,
+    Departure, Error, Group, GroupId, GroupLifetime, Player, PlayerId, RequestId, SendFlags, Session, Target,
+    Termination,
 };
 
 fn info(name: &str, data: &[u8]) -> Result<Info, Error> {
@@ -26,29 +27,60 @@ fn farewell(member: &Member, data: &[u8]) -> Result<Message, Error> {
 }
 
 impl Node {
-    pub(crate) fn send(&mut self, now: Duration, to: Target, bytes: &[u8], flags: SendFlags) -> Result<RequestId, Error> {
+    pub(crate) fn send(
+        &mut self,
+        now: Duration,
+        to: Target,
+        bytes: &[u8],
+        flags: SendFlags,
+    ) -> Result<RequestId, Error> {
         self.call(now, |member, cx| Ok((member.send(cx, to, bytes, flags)?, Ok(()))))
     }
 
     /// Changes a group, or else this peer's player.
-    pub(crate) fn set_info(&mut self, now: Duration, group: Option<GroupId>, name: &str, data: &[u8]) -> Result<RequestId, Error> {
+    pub(crate) fn set_info(
+        &mut self,
+        now: Duration,
+        group: Option<GroupId>,
+        name: &str,
+        data: &[u8],
+    ) -> Result<RequestId, Error> {
         let me = self.member().ok_or(Error::NotConnected)?.me;
         match group {
             Some(group) if group.0 == me.0 => Err(Error::NoSuchGroup(group)),
-            _ => self.request(now, Request::UpdateInfo { dpnid: group.map_or(me.0, |group| group.0), info: info(name, data)? }),
+            _ => self.request(
+                now,
+                Request::UpdateInfo { dpnid: group.map_or(me.0, |group| group.0), info: info(name, data)? },
+            ),
         }
     }
 
-    pub(crate) fn create_group(&mut self, now: Duration, name: &str, data: &[u8], lifetime: GroupLifetime) -> Result<RequestId, Error> {
+    pub(crate) fn create_group(
+        &mut self,
+        now: Duration,
+        name: &str,
+        data: &[u8],
+        lifetime: GroupLifetime,
+    ) -> Result<RequestId, Error> {
         let flags = if lifetime == GroupLifetime::UntilEmpty { Request::AUTO_DESTRUCT } else { 0 };
         self.request(now, Request::CreateGroup { flags, info: info(name, data)? })
     }
 
-    pub(crate) fn add_member(&mut self, now: Duration, group: GroupId, player: PlayerId) -> Result<RequestId, Error> {
+    pub(crate) fn add_member(
+        &mut self,
+        now: Duration,
+        group: GroupId,
+        player: PlayerId,
+    ) -> Result<RequestId, Error> {
         self.request(now, Request::AddPlayerToGroup { group, player })
     }
 
-    pub(crate) fn remove_member(&mut self, now: Duration, group: GroupId, player: PlayerId) -> Result<RequestId, Error> {
+    pub(crate) fn remove_member(
+        &mut self,
+        now: Duration,
+        group: GroupId,
+        player: PlayerId,
+    ) -> Result<RequestId, Error> {
         self.request(now, Request::DeletePlayerFromGroup { group, player })
     }
 

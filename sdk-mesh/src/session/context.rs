@@ -87,7 +87,11 @@ impl Context {
             return self.net.abort(self.now, conn);
         }
         let bytes = message.encode().into();
-        self.net.send(self.now, conn, Outgoing { bytes, core: true, reliable: true, sequential: true, receipt: None });
+        self.net.send(
+            self.now,
+            conn,
+            Outgoing { bytes, core: true, reliable: true, sequential: true, receipt: None },
+        );
     }
 
     pub(super) fn send_packet(&mut self, to: SocketAddr, packet: &Connectionless) {

@@ -14,12 +14,19 @@ use crate::{Error, Event, Failure, PlayerId, RequestId, SendFlags, Target};
 const MAX_EARLY: usize = 256 << 10;
 
 impl Member {
-    pub(super) fn send(&self, cx: &mut Context, to: Target, bytes: &[u8], flags: SendFlags) -> Result<RequestId, Error> {
+    pub(super) fn send(
+        &self,
+        cx: &mut Context,
+        to: Target,
+        bytes: &[u8],
+        flags: SendFlags,
+    ) -> Result<RequestId, Error> {
         check_size("the message", bytes, MAX_MESSAGE)?;
         if bytes.is_empty() {
             return Err(Error::Empty);
         }
-        let (reliable, is_tracked) = (flags.contains(SendFlags::GUARANTEED), flags.contains(SendFlags::COMPLETION));
+        let (reliable, is_tracked) =
+            (flags.contains(SendFlags::GUARANTEED), flags.contains(SendFlags::COMPLETION));
         if is_tracked && cx.receipts.len() >= MAX_PENDING {
             return Err(Error::TooMany { what: "sends waiting for their completion", limit: MAX_PENDING });
         }
@@ -42,7 +49,9 @@ impl Member {
                     receipt.outstanding += 1;
                     cx.net.send(cx.now, conn, message.clone());
                 }
-                (false, None) if player == self.me => cx.events.push(Event::Data { from: player, bytes: bytes.to_vec() }),
+                (false, None) if player == self.me => {
+                    cx.events.push(Event::Data { from: player, bytes: bytes.to_vec() })
+                }
                 _ => receipt.result = Err(Failure::Undelivered),
             }
         }
@@ -71,14 +80,25 @@ impl Member {
     }
 
     /// Queues a message for the game. A sender with too much unread is held back, or loses what may be lost.
-    pub(super) fn receive(&mut self, cx: &mut Context, conn: ConnId, bytes: Vec<u8>, reliable: bool, confirm: Option<u32>) {
+    pub(super) fn receive(
+        &mut self,
+        cx: &mut Context,
+        conn: ConnId,
+        bytes: Vec<u8>,
+        reliable: bool,
+        confirm: Option<u32>,
+    ) {
         let is_joining = !self.is_connected();
         let (from, has_left) = match self.links.conns.get_mut(&conn).map(|known| &mut known.holder) {
             Some(Holder::Player(player)) => (*player, false),
             Some(Holder::Leaver(player)) => (player.id, true),
             Some(Holder::Stranger { early, .. }) if is_joining => {
                 let weight = early.iter().chain([&bytes]).map(|bytes| size_of::<Vec<u8>>() + bytes.len());
-                return if weight.sum::<usize>() > MAX_EARLY { cx.net.abort(cx.now, conn) } else { early.push(bytes) };
+                return if weight.sum::<usize>() > MAX_EARLY {
+                    cx.net.abort(cx.now, conn)
+                } else {
+                    early.push(bytes)
+                };
             }
             _ => return,
         };
@@ -86,7 +106,11 @@ impl Member {
             return;
         }
         let queued = Queued { event: Event::Data { from, bytes }, confirm };
-        if has_left || self.is_announced(from) { cx.events.push_queued(queued) } else { cx.events.hold(from, queued) }
+        if has_left || self.is_announced(from) {
+            cx.events.push_queued(queued)
+        } else {
+            cx.events.hold(from, queued)
+        }
         if cx.events.is_full_of(from) && cx.paused.insert(from, conn).is_none() {
             cx.net.set_paused(conn, true);
         }

@@ -58,20 +58,28 @@ impl Member {
                 self.resync(cx);
             }
             _ if hosting.offers.contains_key(&from) && matches!(message, Message::Request { .. }) => {}
-            Message::Request { context, request } => self.serve(cx, Cause { requester: from, context }, request)?,
+            Message::Request { context, request } => {
+                self.serve(cx, Cause { requester: from, context }, request)?
+            }
             Message::InstructedConnectFailed { joiner }
-                if self.table.is_older(from, joiner) && hosting.probation.get(&joiner).is_some_and(|until| cx.now < *until) =>
+                if self.table.is_older(from, joiner)
+                    && hosting.probation.get(&joiner).is_some_and(|until| cx.now < *until) =>
             {
                 self.expel(cx, joiner, &Message::ConnectAttemptFailed { player: from }, Departure::Lost)?;
             }
-            Message::InstructedConnectFailed { joiner: suspect } | Message::ReqIntegrityCheck { suspect, .. }
-                if suspect != from && self.links.contacts.contains_key(&suspect) && !hosting.checks.contains_key(&(suspect, from)) =>
+            Message::InstructedConnectFailed { joiner: suspect }
+            | Message::ReqIntegrityCheck { suspect, .. }
+                if suspect != from
+                    && self.links.contacts.contains_key(&suspect)
+                    && !hosting.checks.contains_key(&(suspect, from)) =>
             {
                 hosting.checks.insert((suspect, from), cx.after(ANSWER_TIMEOUTS));
                 self.links.tell(cx, suspect, &Message::IntegrityCheck { requester: from });
             }
             // The suspect is alive, so the one that cannot reach it goes.
-            Message::IntegrityCheckResponse { requester } if hosting.checks.contains_key(&(from, requester)) => {
+            Message::IntegrityCheckResponse { requester }
+                if hosting.checks.contains_key(&(from, requester)) =>
+            {
                 self.expel(cx, requester, &DISMISSAL, Departure::Lost)?;
             }
             _ => {}
@@ -80,7 +88,13 @@ impl Member {
     }
 
     /// Removes a player after a last message to it.
-    pub(super) fn expel(&mut self, cx: &mut Context, player: PlayerId, farewell: &Message, reason: Departure) -> Outcome {
+    pub(super) fn expel(
+        &mut self,
+        cx: &mut Context,
+        player: PlayerId,
+        farewell: &Message,
+        reason: Departure,
+    ) -> Outcome {
         self.links.sever(cx, player, farewell);
         self.destroy(cx, player, reason)
     }
@@ -97,7 +111,8 @@ impl Member {
     /// Lets everyone forget the operations that everyone has.
     pub(super) fn resync(&mut self, cx: &mut Context) {
         let Role::Hosting(hosting) = &mut self.role else { return };
-        let known = self.links.contacts.keys().map(|player| hosting.versions.get(player).copied().unwrap_or(0));
+        let known =
+            self.links.contacts.keys().map(|player| hosting.versions.get(player).copied().unwrap_or(0));
         let version = known.min().unwrap_or(self.table.version());
         if version > hosting.resynced {
             hosting.resynced = version;

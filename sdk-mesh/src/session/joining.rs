@@ -75,7 +75,11 @@ impl Applying {
     }
 
     /// Returns the member that this peer has become, once the host has sent its table.
-    pub(super) fn handle(&mut self, cx: &mut Context, event: reliable::Event) -> Result<Option<Member>, Termination> {
+    pub(super) fn handle(
+        &mut self,
+        cx: &mut Context,
+        event: reliable::Event,
+    ) -> Result<Option<Member>, Termination> {
         match event {
             reliable::Event::Opened { .. } => self.has_answered = true,
             reliable::Event::Message { core: true, bytes, .. } => match Message::decode(&bytes) {
@@ -98,7 +102,8 @@ impl Applying {
         let table = NameTable::load(version, entries, &memberships).map_err(|_| Termination::Protocol)?;
         let host = table.host().filter(|host| table.is_older(*host, joiner));
         let host = host.filter(|_| is_as_asked(cx, &description)).ok_or(Termination::Protocol)?;
-        let joining = Joining { deadline: self.deadline, reply, is_instructed: false, path_tests: BTreeMap::new() };
+        let joining =
+            Joining { deadline: self.deadline, reply, is_instructed: false, path_tests: BTreeMap::new() };
         let mut member = Member::new(cx, joiner, description, table, Role::Joining(joining));
         member.links.attach(cx, host, self.conn, self.host);
         member.tell_leader(cx, &Message::AckConnectInfo);
@@ -151,7 +156,9 @@ impl Member {
 
     /// The host has told a joiner's elders to call it.
     pub(super) fn instructed(&mut self, cx: &mut Context, joiner: PlayerId) {
-        if joiner == self.me && let Role::Joining(joining) = &mut self.role {
+        if joiner == self.me
+            && let Role::Joining(joining) = &mut self.role
+        {
             joining.is_instructed = true;
         } else if self.table.is_older(self.me, joiner) && self.links.link(joiner) == Some(Link::Awaited) {
             // A joiner that still lacks a link gives up when its host is lost.
@@ -181,7 +188,8 @@ impl Member {
 
     /// A stranger says that it is an elder.
     pub(super) fn called_by(&mut self, cx: &mut Context, elder: PlayerId, conn: ConnId, address: SocketAddr) {
-        let holder = self.links.conns.get_mut(&conn).map(|known| std::mem::replace(&mut known.holder, Holder::Nobody));
+        let holder =
+            self.links.conns.get_mut(&conn).map(|known| std::mem::replace(&mut known.holder, Holder::Nobody));
         if !self.table.is_older(elder, self.me) || self.links.link(elder) != Some(Link::Awaited) {
             return cx.net.abort(cx.now, conn);
         }

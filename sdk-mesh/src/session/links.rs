@@ -34,7 +34,10 @@ pub(super) struct Contact {
 /// Whose a connection is.
 pub(super) enum Holder {
     /// It came in, and has not said who it is. `early` is data that overtook its introduction.
-    Stranger { deadline: Duration, early: Vec<Vec<u8>> },
+    Stranger {
+        deadline: Duration,
+        early: Vec<Vec<u8>>,
+    },
     /// It waits for the game to admit it.
     Applicant,
     Player(PlayerId),
@@ -58,7 +61,13 @@ pub(super) struct Links {
 
 impl Links {
     pub(super) fn add(&mut self, player: PlayerId) {
-        let contact = Contact { link: Link::Awaited, address: None, is_announced: false, claims: false, disowns: false };
+        let contact = Contact {
+            link: Link::Awaited,
+            address: None,
+            is_announced: false,
+            claims: false,
+            disowns: false,
+        };
         self.contacts.insert(player, contact);
     }
 
@@ -88,9 +97,19 @@ impl Links {
     }
 
     /// Starts to connect to a player. It fails if another player has that address.
-    pub(super) fn dial(&mut self, cx: &mut Context, player: PlayerId, address: SocketAddr, signing: Signing) -> bool {
+    pub(super) fn dial(
+        &mut self,
+        cx: &mut Context,
+        player: PlayerId,
+        address: SocketAddr,
+        signing: Signing,
+    ) -> bool {
         // A player that restarts may be back before its old connection has ended here.
-        for (conn, _) in self.conns.iter().filter(|(_, it)| it.address == address && !matches!(it.holder, Holder::Player(_))) {
+        for (conn, _) in self
+            .conns
+            .iter()
+            .filter(|(_, it)| it.address == address && !matches!(it.holder, Holder::Player(_)))
+        {
             cx.net.abort(cx.now, *conn);
         }
         let Some(conn) = cx.net.connect(cx.now, address, signing) else { return false };
@@ -127,7 +146,9 @@ impl Links {
     pub(super) fn take_leavers(&mut self, chosen: impl Fn(&Player) -> bool) -> Vec<Player> {
         let mut taken = Vec::new();
         for Conn { holder, .. } in self.conns.values_mut() {
-            if let Holder::Leaver(player) = holder && chosen(player) {
+            if let Holder::Leaver(player) = holder
+                && chosen(player)
+            {
                 taken.push(Player::clone(player));
                 *holder = Holder::Nobody;
             }

@@ -24,9 +24,15 @@ pub(super) enum Role {
     Joining(Joining),
     Following,
     /// It has lost its host, and waits for `heir` to say that it takes over.
-    Orphaned { heir: Option<PlayerId>, deadline: Duration },
+    Orphaned {
+        heir: Option<PlayerId>,
+        deadline: Duration,
+    },
     /// It has answered a new host, and waits for the operations that it lacks.
-    Migrating { leader: PlayerId, deadline: Duration },
+    Migrating {
+        leader: PlayerId,
+        deadline: Duration,
+    },
     TakingOver(Takeover),
     Hosting(Hosting),
 }
@@ -44,10 +50,24 @@ pub(super) struct Member {
 
 impl Member {
     /// A member with no links yet, that accepts connections.
-    pub(super) fn new(cx: &mut Context, me: PlayerId, description: Description, table: NameTable, role: Role) -> Self {
+    pub(super) fn new(
+        cx: &mut Context,
+        me: PlayerId,
+        description: Description,
+        table: NameTable,
+        role: Role,
+    ) -> Self {
         let mut links = Links::default();
         table.player_ids().filter(|player| *player != me).for_each(|player| links.add(player));
-        let member = Self { me, description, table, links, role, questions: BTreeMap::new(), requests: VecDeque::new() };
+        let member = Self {
+            me,
+            description,
+            table,
+            links,
+            role,
+            questions: BTreeMap::new(),
+            requests: VecDeque::new(),
+        };
         cx.net.listen(member.signing(cx));
         member
     }
@@ -84,13 +104,23 @@ impl Member {
     pub(super) fn handle(&mut self, cx: &mut Context, event: reliable::Event) -> Outcome {
         match event {
             reliable::Event::Opened { conn, address } => self.opened(cx, conn, address),
-            reliable::Event::Message { conn, core: false, reliable, bytes } => self.receive(cx, conn, bytes, reliable, None),
-            reliable::Event::Message { conn, bytes, .. } => match (Message::decode(&bytes), self.links.conns.get(&conn)) {
-                (Some(Message::ReqProcessCompletion { context, bytes }), _) => self.receive(cx, conn, bytes, true, Some(context)),
-                (Some(message), Some(&Conn { holder: Holder::Player(from), .. })) => self.hear(cx, from, message)?,
-                (Some(message), Some(&Conn { holder: Holder::Stranger { .. }, address })) => self.greet(cx, conn, address, message)?,
-                _ => {}
-            },
+            reliable::Event::Message { conn, core: false, reliable, bytes } => {
+                self.receive(cx, conn, bytes, reliable, None)
+            }
+            reliable::Event::Message { conn, bytes, .. } => {
+                match (Message::decode(&bytes), self.links.conns.get(&conn)) {
+                    (Some(Message::ReqProcessCompletion { context, bytes }), _) => {
+                        self.receive(cx, conn, bytes, true, Some(context))
+                    }
+                    (Some(message), Some(&Conn { holder: Holder::Player(from), .. })) => {
+                        self.hear(cx, from, message)?
+                    }
+                    (Some(message), Some(&Conn { holder: Holder::Stranger { .. }, address })) => {
+                        self.greet(cx, conn, address, message)?
+                    }
+                    _ => {}
+                }
+            }
             reliable::Event::Closed { conn, ending } => self.closed(cx, conn, ending)?,
             reliable::Event::Settled { .. } => {}
         }
@@ -179,7 +209,9 @@ impl Member {
             (_, Message::Op(op)) => self.follow(cx, &op)?,
             (_, Message::ResyncVersion { version }) => self.table.trim(version),
             (_, Message::TerminateSession { data }) => return Err(Termination::Removed { data }),
-            (_, Message::IntegrityCheck { requester }) => self.tell_leader(cx, &Message::IntegrityCheckResponse { requester }),
+            (_, Message::IntegrityCheck { requester }) => {
+                self.tell_leader(cx, &Message::IntegrityCheckResponse { requester })
+            }
             (_, Message::ConnectAttemptFailed { player }) => return Err(Termination::NotReachableBy(player)),
             (Role::Migrating { .. }, Message::ReqNameTableOp { version }) => {
                 let ops = self.table.ops_after(version).cloned().collect();
@@ -196,7 +228,9 @@ impl Member {
         let reason = if ending == Ending::Graceful { Departure::Left } else { Departure::Lost };
         match self.links.conns.remove(&conn).map(|known| known.holder) {
             Some(Holder::Player(player)) => return self.lose(cx, player, reason),
-            Some(Holder::Leaver(player)) => cx.events.push(Event::PlayerDestroyed { player: *player, reason }),
+            Some(Holder::Leaver(player)) => {
+                cx.events.push(Event::PlayerDestroyed { player: *player, reason })
+            }
             Some(Holder::Applicant) => self.questions.retain(|_, question| !question.is_from(conn)),
             Some(Holder::Stranger { .. } | Holder::Nobody) | None => {}
         }

@@ -67,8 +67,11 @@ impl Member {
             }
         }
         if let Role::TakingOver(Takeover { deadline, answers, .. }) = &mut self.role {
-            let has_answered = |player| matches!(answers.get(player), Some(Answer::Agrees(_) | Answer::Disagrees));
-            let is_awaited = |player| self.links.open_conn(*player).is_some() && !has_answered(player);
+            let has_answered = |player: &PlayerId| {
+                matches!(answers.get(player), Some(Answer::Agrees(_) | Answer::Disagrees))
+            };
+            let is_awaited =
+                |player: &PlayerId| self.links.open_conn(*player).is_some() && !has_answered(player);
             if *deadline <= cx.now || !self.links.contacts.keys().any(is_awaited) {
                 let answers = std::mem::take(answers);
                 return self.take_over(cx, &answers);
@@ -86,16 +89,17 @@ impl Member {
 
     pub(super) fn hear_as_heir(&mut self, cx: &mut Context, from: PlayerId, message: Message) -> Outcome {
         let Role::TakingOver(takeover) = &self.role else { return Ok(()) };
-        let answer = match (takeover.answers.get(&from), message) {
-            (None, Message::NameTableVersion { version }) => {
-                self.links.tell(cx, from, &Message::ReqNameTableOp { version: self.table.floor() });
-                Answer::Version(version)
-            }
-            (Some(&Answer::Version(version)), Message::AckNameTableOp { ops }) => {
-                if self.adopt(cx, ops)? { Answer::Agrees(version) } else { Answer::Disagrees }
-            }
-            _ => return Ok(()),
-        };
+        let answer =
+            match (takeover.answers.get(&from), message) {
+                (None, Message::NameTableVersion { version }) => {
+                    self.links.tell(cx, from, &Message::ReqNameTableOp { version: self.table.floor() });
+                    Answer::Version(version)
+                }
+                (Some(&Answer::Version(version)), Message::AckNameTableOp { ops }) => {
+                    if self.adopt(cx, ops)? { Answer::Agrees(version) } else { Answer::Disagrees }
+                }
+                _ => return Ok(()),
+            };
         if let Role::TakingOver(takeover) = &mut self.role {
             takeover.answers.insert(from, answer);
         }
@@ -108,7 +112,9 @@ impl Member {
         for op in ops.iter().filter(|op| op.version > 0) {
             let agrees = match op.version {
                 version if version <= self.table.floor() => true,
-                version if version <= self.table.version() => self.table.ops_after(version - 1).next() == Some(op),
+                version if version <= self.table.version() => {
+                    self.table.ops_after(version - 1).next() == Some(op)
+                }
                 _ => match self.apply(cx, op) {
                     Err(Termination::Protocol) => false,
                     outcome => outcome.map(|()| true)?,
@@ -126,7 +132,9 @@ impl Member {
         let logged = self.table.floor()..=self.table.version();
         for player in self.table.player_ids().filter(|player| *player != self.me) {
             match (self.links.link(player), answers.get(&player)) {
-                (Some(Link::Open(conn)), Some(Answer::Version(version) | Answer::Agrees(version))) if logged.contains(version) => {
+                (Some(Link::Open(conn)), Some(Answer::Version(version) | Answer::Agrees(version)))
+                    if logged.contains(version) =>
+                {
                     self.table.ops_after(*version).for_each(|op| cx.tell(conn, &Message::Op(op.clone())));
                     hosting.versions.insert(player, *version);
                 }
@@ -148,7 +156,9 @@ impl Member {
         self.role = Role::Following;
         self.crown(cx, host)?;
         // Any complaint to the old host went unheard.
-        for (player, _) in self.links.contacts.iter().filter(|(_, contact)| matches!(contact.link, Link::Lost(_))) {
+        for (player, _) in
+            self.links.contacts.iter().filter(|(_, contact)| matches!(contact.link, Link::Lost(_)))
+        {
             self.complain_of(cx, *player);
         }
         Ok(())

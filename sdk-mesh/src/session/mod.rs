@@ -42,7 +42,9 @@ enum Phase {
     Applying(Applying),
     Member(Box<Member>),
     /// The game has closed, and hears how that went when the connections have ended.
-    Closing { undelivered_before: u64 },
+    Closing {
+        undelivered_before: u64,
+    },
     /// `Terminated` is queued. Connections may still be ending.
     Ended,
 }
@@ -64,11 +66,21 @@ impl Node {
         Self::start(settings, seed, now, |cx| Phase::Member(Box::new(Member::found(cx, drawn))))
     }
 
-    pub(crate) fn join(settings: Settings, seed: [u8; 32], now: Duration, host: SocketAddr) -> Result<Self, Error> {
+    pub(crate) fn join(
+        settings: Settings,
+        seed: [u8; 32],
+        now: Duration,
+        host: SocketAddr,
+    ) -> Result<Self, Error> {
         Self::start(settings, seed, now, |cx| Phase::Applying(Applying::start(cx, host)))
     }
 
-    fn start(settings: Settings, seed: [u8; 32], now: Duration, begin: impl FnOnce(&mut Context) -> Phase) -> Result<Self, Error> {
+    fn start(
+        settings: Settings,
+        seed: [u8; 32],
+        now: Duration,
+        begin: impl FnOnce(&mut Context) -> Phase,
+    ) -> Result<Self, Error> {
         settings.check()?;
         let mut cx = Context::new(settings, seed, now);
         Ok(Self { phase: begin(&mut cx), cx, responder: Responder::default(), is_urgent: false })
@@ -161,7 +173,8 @@ impl Node {
     }
 
     pub(crate) fn wants_discovery_port(&self) -> bool {
-        self.member().is_some_and(|member| member.is_listed() && !member.description.has(Description::NO_DPNSVR))
+        self.member()
+            .is_some_and(|member| member.is_listed() && !member.description.has(Description::NO_DPNSVR))
     }
 
     /// Ends at once, because nothing will drive the node again.
@@ -183,14 +196,18 @@ impl Node {
             let Some(event) = self.cx.net.poll_event() else { break };
             outcome = self.handle(event);
         }
-        if let Phase::Closing { undelivered_before } = self.phase && self.cx.net.is_idle() {
+        if let Phase::Closing { undelivered_before } = self.phase
+            && self.cx.net.is_idle()
+        {
             self.terminate(Termination::Closed { flushed: self.cx.net.undelivered() == undelivered_before });
         }
     }
 
     fn handle(&mut self, event: reliable::Event) -> Outcome {
         match (&mut self.phase, event) {
-            (_, reliable::Event::Settled { receipt, delivered }) => self.cx.settle(RequestId(receipt as u32), delivered),
+            (_, reliable::Event::Settled { receipt, delivered }) => {
+                self.cx.settle(RequestId(receipt as u32), delivered)
+            }
             (Phase::Applying(applying), event) => {
                 if let Some(member) = applying.handle(&mut self.cx, event)? {
                     self.phase = Phase::Member(Box::new(member));

@@ -84,7 +84,9 @@ impl Member {
                 // One that has only lost its host would otherwise take our leaving for its turn to host.
                 self.links.sever(cx, id, &DISMISSAL);
                 cx.events.discard_held(id);
-                player.into_iter().for_each(|player| cx.events.push(Event::PlayerDestroyed { player, reason }));
+                player
+                    .into_iter()
+                    .for_each(|player| cx.events.push(Event::PlayerDestroyed { player, reason }));
             }
         }
         self.links.contacts.remove(&id);

@@ -32,7 +32,8 @@ impl Question {
 
 impl Member {
     pub(super) fn ask(&mut self, cx: &mut Context, subject: Subject) {
-        if matches!(subject, Subject::Address { player, .. } if self.questions.values().any(|it| it.is_about(player))) {
+        if matches!(subject, Subject::Address { player, .. } if self.questions.values().any(|it| it.is_about(player)))
+        {
             return;
         }
         let request = cx.next_request();
@@ -61,13 +62,16 @@ impl Member {
     pub(super) fn say_no(&mut self, cx: &mut Context, subject: &Subject, reply: &[u8]) {
         match *subject {
             Subject::Join { conn, .. } => self.refuse(cx, conn, Refusal::Application, reply),
-            Subject::Address { player, .. } if self.table.is_older(self.me, player) => self.cannot_reach(cx, player),
+            Subject::Address { player, .. } if self.table.is_older(self.me, player) => {
+                self.cannot_reach(cx, player)
+            }
             Subject::Address { .. } => {}
         }
     }
 
     pub(super) fn lapse_questions(&mut self, cx: &mut Context) {
-        let lapsed: Vec<_> = self.questions.extract_if(.., |_, question| question.deadline <= cx.now).collect();
+        let lapsed: Vec<_> =
+            self.questions.extract_if(.., |_, question| question.deadline <= cx.now).collect();
         lapsed.iter().for_each(|(_, question)| self.say_no(cx, &question.subject, &[]));
     }
 }

@@ -26,7 +26,9 @@ fn check_names(table: &NameTable, requester: PlayerId, request: &Request) -> Res
         Request::UpdateInfo { dpnid, .. } if dpnid == requester.0 => return Ok(()),
         Request::UpdateInfo { dpnid, .. } => (GroupId(dpnid), requester),
         Request::DestroyGroup { group } => (group, requester),
-        Request::AddPlayerToGroup { group, player } | Request::DeletePlayerFromGroup { group, player } => (group, player),
+        Request::AddPlayerToGroup { group, player } | Request::DeletePlayerFromGroup { group, player } => {
+            (group, player)
+        }
     };
     table.group(group).ok_or(Error::NoSuchGroup(group))?;
     table.player(player).map(|_| ()).ok_or(Error::NoSuchPlayer(player))
@@ -46,13 +48,18 @@ impl Member {
     }
 
     pub(super) fn request(&mut self, cx: &mut Context, id: RequestId, request: Request) -> Outcome {
-        self.requests.push_back(Pending { id, request: request.clone(), deadline: cx.after(REQUEST_TIMEOUTS) });
+        self.requests.push_back(Pending {
+            id,
+            request: request.clone(),
+            deadline: cx.after(REQUEST_TIMEOUTS),
+        });
         self.submit(cx, id, request)
     }
 
     /// Puts the open requests to a new host. Had the old one granted any, its operation would be here by now.
     pub(super) fn repeat_requests(&mut self, cx: &mut Context) -> Outcome {
-        let open: Vec<_> = self.requests.iter().map(|pending| (pending.id, pending.request.clone())).collect();
+        let open: Vec<_> =
+            self.requests.iter().map(|pending| (pending.id, pending.request.clone())).collect();
         open.into_iter().try_for_each(|(id, request)| self.submit(cx, id, request))
     }
 
@@ -85,7 +92,9 @@ impl Member {
             Request::UpdateInfo { dpnid, info } if fits(&info) => Change::UpdateInfo { dpnid, info, cause },
             Request::CreateGroup { .. } | Request::UpdateInfo { .. } => return Ok(()),
             Request::AddPlayerToGroup { group, player } => Change::AddPlayerToGroup { group, player, cause },
-            Request::DeletePlayerFromGroup { group, player } => Change::DeletePlayerFromGroup { group, player, cause },
+            Request::DeletePlayerFromGroup { group, player } => {
+                Change::DeletePlayerFromGroup { group, player, cause }
+            }
             Request::DestroyGroup { group } => Change::DestroyGroup { group, cause },
         };
         self.issue(cx, change)

@@ -55,7 +55,11 @@ impl NameTable {
     }
 
     /// The table that a host listed for a joiner.
-    pub(super) fn load(version: u32, mut entries: Vec<Entry>, memberships: &[Membership]) -> Result<Self, Inconsistent> {
+    pub(super) fn load(
+        version: u32,
+        mut entries: Vec<Entry>,
+        memberships: &[Membership],
+    ) -> Result<Self, Inconsistent> {
         let mut table = Self { version, ..Self::new() };
         entries.sort_by_key(|entry| entry.version);
         for entry in entries.into_iter().filter(|entry| !entry.has(Entry::ALL_PLAYERS)) {
@@ -63,7 +67,9 @@ impl NameTable {
             table.insert(entry)?;
         }
         for Membership { player, group, version } in memberships {
-            if table.player(*player).is_some() && let Some(group) = table.group_mut(*group) {
+            if table.player(*player).is_some()
+                && let Some(group) = table.group_mut(*group)
+            {
                 group.members.insert(*player, *version);
             }
         }
@@ -143,7 +149,9 @@ impl NameTable {
 
     /// Forgets the operations up to `version`, which every player has.
     pub(super) fn trim(&mut self, version: u32) {
-        while (self.floor() < version || self.log_bytes > MAX_LOG) && let Some((_, bytes)) = self.log.pop_front() {
+        while (self.floor() < version || self.log_bytes > MAX_LOG)
+            && let Some((_, bytes)) = self.log.pop_front()
+        {
             self.log_bytes -= bytes;
         }
     }
@@ -158,7 +166,9 @@ impl NameTable {
                 self.insert(entry.clone())?;
                 effects.push(Effect::PlayerAdded(PlayerId(entry.dpnid)));
             }
-            Change::InstructConnect { joiner } => effects.extend(self.player(*joiner).map(|_| Effect::Instructed(*joiner))),
+            Change::InstructConnect { joiner } => {
+                effects.extend(self.player(*joiner).map(|_| Effect::Instructed(*joiner)))
+            }
             Change::DestroyPlayer { player, reason } => self.remove_player(*player, *reason, &mut effects),
             Change::CreateGroup { entry, .. } => {
                 require(entry.has(Entry::GROUP) && !entry.has(Entry::ALL_PLAYERS))?;
@@ -168,13 +178,16 @@ impl NameTable {
             Change::DestroyGroup { group, .. } => self.remove_group(*group, &mut effects),
             Change::AddPlayerToGroup { group, player, .. } => {
                 if self.player(*player).is_some()
-                    && let Some(found) = self.group_mut(*group).filter(|found| !found.members.contains_key(player))
+                    && let Some(found) =
+                        self.group_mut(*group).filter(|found| !found.members.contains_key(player))
                 {
                     found.members.insert(*player, op.version);
                     effects.push(Effect::MemberAdded(*group, *player));
                 }
             }
-            Change::DeletePlayerFromGroup { group, player, .. } => self.remove_member(*group, *player, &mut effects),
+            Change::DeletePlayerFromGroup { group, player, .. } => {
+                self.remove_member(*group, *player, &mut effects)
+            }
             Change::UpdateInfo { dpnid, info, .. } => effects.extend(self.update(*dpnid, info)?),
         }
         let bytes = Message::Op(op.clone()).encode().len() + DESCRIPTOR_BYTES;
@@ -229,7 +242,9 @@ impl NameTable {
 
     /// An emptied auto-destruct group ends in the same operation, so that no change of host can come between.
     fn remove_member(&mut self, group: GroupId, player: PlayerId, effects: &mut Vec<Effect>) {
-        if let Some(found) = self.group_mut(group) && found.members.remove(&player).is_some() {
+        if let Some(found) = self.group_mut(group)
+            && found.members.remove(&player).is_some()
+        {
             effects.push(Effect::MemberRemoved(group, player));
             if found.members.is_empty() && found.entry.has(Entry::AUTO_DESTRUCT) {
                 self.remove_group(group, effects);
@@ -238,7 +253,8 @@ impl NameTable {
     }
 
     fn remove_group(&mut self, group: GroupId, effects: &mut Vec<Effect>) {
-        for GroupEntry { entry, members } in self.groups.extract_if(.., |found| found.entry.dpnid == group.0) {
+        for GroupEntry { entry, members } in self.groups.extract_if(.., |found| found.entry.dpnid == group.0)
+        {
             effects.extend(members.into_keys().map(|player| Effect::MemberRemoved(group, player)));
             effects.push(Effect::GroupRemoved(entry));
         }

@@ -25,7 +25,8 @@ impl From<&Description> for Session {
 }
 
 fn group_of(entry: &Entry, members: Vec<PlayerId>) -> Group {
-    let lifetime = if entry.has(Entry::AUTO_DESTRUCT) { GroupLifetime::UntilEmpty } else { GroupLifetime::Session };
+    let lifetime =
+        if entry.has(Entry::AUTO_DESTRUCT) { GroupLifetime::UntilEmpty } else { GroupLifetime::Session };
     Group { id: GroupId(entry.dpnid), name: entry.name.clone(), data: entry.data.clone(), members, lifetime }
 }
 
@@ -35,7 +36,10 @@ impl Member {
     }
 
     pub(super) fn is_announced(&self, player: PlayerId) -> bool {
-        self.links.contacts.get(&player).map_or(player == self.me && self.is_connected(), |it| it.is_announced)
+        self.links
+            .contacts
+            .get(&player)
+            .map_or(player == self.me && self.is_connected(), |it| it.is_announced)
     }
 
     pub(super) fn player_of(&self, entry: &Entry) -> Player {
@@ -104,8 +108,12 @@ impl Member {
             Effect::GroupAdded(id) => group(id).map(Event::GroupCreated),
             Effect::GroupChanged(id) => group(id).map(Event::GroupUpdated),
             Effect::GroupRemoved(entry) => Some(Event::GroupDestroyed(group_of(&entry, Vec::new()))),
-            Effect::MemberAdded(group, player) if self.is_announced(player) => Some(Event::MemberAdded { group, player }),
-            Effect::MemberRemoved(group, player) if self.is_announced(player) => Some(Event::MemberRemoved { group, player }),
+            Effect::MemberAdded(group, player) if self.is_announced(player) => {
+                Some(Event::MemberAdded { group, player })
+            }
+            Effect::MemberRemoved(group, player) if self.is_announced(player) => {
+                Some(Event::MemberRemoved { group, player })
+            }
             _ => None,
         };
         event.into_iter().for_each(|event| cx.events.push(event));

@@ -14,7 +14,9 @@ fn refused(why: Refusal, reply: &[u8]) -> Termination {
 fn question(net: &mut Network, peer: usize) -> (RequestId, Event) {
     net.until(|net| !net.game(peer).questions.is_empty());
     match net.peers[peer].game.questions.remove(0) {
-        event @ (Event::JoinRequested { request, .. } | Event::AddressProposed { request, .. }) => (request, event),
+        event @ (Event::JoinRequested { request, .. } | Event::AddressProposed { request, .. }) => {
+            (request, event)
+        }
         other => panic!("{other:?}"),
     }
 }
@@ -23,7 +25,10 @@ fn question(net: &mut Network, peer: usize) -> (RequestId, Event) {
 fn ids_and_versions_are_those_of_windows() {
     let net = Network::of(3);
     let instance = net.member(0).description.instance;
-    assert_eq!([0, 1, 2].map(|peer| net.id(peer).0 ^ instance.dpnid(0, 0)), [0x20_0002, 0x30_0003, 0x50_0004]);
+    assert_eq!(
+        [0, 1, 2].map(|peer| net.id(peer).0 ^ instance.dpnid(0, 0)),
+        [0x20_0002, 0x30_0003, 0x50_0004]
+    );
     assert_eq!(net.member(2).table.version(), 6);
 }
 
@@ -56,7 +61,10 @@ fn the_hosts_game_admits_refuses_or_lets_a_join_lapse() {
     let unwanted = net.join(0, |it| (it.data, it.join_data) = (b"red".into(), b"ticket".into()));
     let (request, event) = question(&mut net, 0);
     let (address, name) = (net.peers[unwanted].address, "peer 1".into());
-    assert_eq!(event, Event::JoinRequested { request, address, name, data: b"red".into(), join_data: b"ticket".into() });
+    assert_eq!(
+        event,
+        Event::JoinRequested { request, address, name, data: b"red".into(), join_data: b"ticket".into() }
+    );
     net.call(0, |node, now| node.refuse(now, request, b"no reds")).unwrap();
     assert_eq!(net.ending(unwanted), refused(Refusal::Application, b"no reds"));
     assert!(matches!(net.call(0, |node, now| node.admit(now, request, b"")), Err(Error::NoSuchRequest(_))));
@@ -134,7 +142,11 @@ fn only_a_listed_host_answers_searches_and_only_so_often() {
         let (node, mut datagram) = (&mut net.peers[peer].node, Vec::new());
         let from = Route { remote: ([192, 0, 2, 99], 9).into(), local: None };
         (0..80).for_each(|_| node.handle_datagram(net.now, from, &query));
-        std::iter::from_fn(|| node.poll_transmit(net.now, &mut datagram).map(|_| Connectionless::decode(&datagram))).flatten().collect::<Vec<_>>()
+        std::iter::from_fn(|| {
+            node.poll_transmit(net.now, &mut datagram).map(|_| Connectionless::decode(&datagram))
+        })
+        .flatten()
+        .collect::<Vec<_>>()
     };
     let mut net = Network::new(clean(), 1, |host| host.password = "hidden".into());
     net.join(0, |it| it.password = "hidden".into());
@@ -155,7 +167,10 @@ fn settings_over_a_limit_are_refused_by_name() {
         configure(&mut settings);
         Node::host(settings, [0; 32], ms(0)).err().unwrap().to_string()
     };
-    assert_eq!(error(|it| it.name = "😀".repeat(65)), "the name has 130 UTF-16 characters, and the limit is 128");
+    assert_eq!(
+        error(|it| it.name = "😀".repeat(65)),
+        "the name has 130 UTF-16 characters, and the limit is 128"
+    );
     assert_eq!(error(|it| it.max_players = 129), "there would be more than 128 players");
     assert!(error(|it| it.password = "a\0b".into()).starts_with("the password has a NUL"));
     assert!(error(|it| it.timeout = ms(0)).starts_with("the timeout is 0ns"));

@@ -7,7 +7,11 @@ use crate::limits::{MAX_DATA, MAX_GROUPS};
 use crate::session::Node;
 use crate::{Error, Failure, GroupId, GroupLifetime, RequestId, SendFlags, Target};
 
-fn granted(net: &mut Network, peer: usize, ask: impl FnOnce(&mut Node, Duration) -> Result<RequestId, Error>) -> Option<GroupId> {
+fn granted(
+    net: &mut Network,
+    peer: usize,
+    ask: impl FnOnce(&mut Node, Duration) -> Result<RequestId, Error>,
+) -> Option<GroupId> {
     let request = net.call(peer, ask).unwrap();
     net.settle();
     net.game(peer).completed[&request].unwrap()
@@ -67,7 +71,9 @@ fn a_request_that_loses_a_race_fails_by_name() {
 #[test]
 fn the_most_groups_with_the_most_data_reach_a_joiner_and_one_more_is_refused() {
     let mut net = Network::of(2);
-    let create = |node: &mut Node, now| node.create_group(now, &"n".repeat(128), &[7; MAX_DATA], GroupLifetime::Session);
+    let create = |node: &mut Node, now| {
+        node.create_group(now, &"n".repeat(128), &[7; MAX_DATA], GroupLifetime::Session)
+    };
     let too_late = net.call(1, create).unwrap();
     (0..MAX_GROUPS).for_each(|_| _ = net.call(0, create).unwrap());
     assert!(matches!(net.call(0, create), Err(Error::TooMany { what: "groups", .. })));

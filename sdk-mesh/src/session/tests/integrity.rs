@@ -10,7 +10,9 @@ fn everyone_notices_a_dead_player_within_10_s() {
     net.run(ms(30_000));
     net.crash(2);
     let dead = net.id(2);
-    let took = net.until(|net| [0, 1, 3].iter().all(|peer| net.game(*peer).departed.get(&dead) == Some(&Departure::Lost)));
+    let took = net.until(|net| {
+        [0, 1, 3].iter().all(|peer| net.game(*peer).departed.get(&dead) == Some(&Departure::Lost))
+    });
     assert!(took < ms(10_000), "{took:?}");
 }
 
@@ -52,8 +54,10 @@ fn a_player_cannot_do_what_only_the_host_or_another_player_may() {
     let mut net = Network::of(3);
     let (host, rogue, victim) = (net.id(0), net.id(1), net.id(2));
     let version = net.member(0).table.version();
-    let rename = Request::UpdateInfo { dpnid: victim.0, info: Info { name: Some("fool".into()), data: None } };
-    let oversize = Request::UpdateInfo { dpnid: rogue.0, info: Info { name: None, data: Some(vec![0; 5000]) } };
+    let rename =
+        Request::UpdateInfo { dpnid: victim.0, info: Info { name: Some("fool".into()), data: None } };
+    let oversize =
+        Request::UpdateInfo { dpnid: rogue.0, info: Info { name: None, data: Some(vec![0; 5000]) } };
     for message in [
         Message::Op(Op { version: version + 1, change: Change::DestroyPlayer { player: victim, reason: 4 } }),
         Message::HostMigrate { old: host, new: rogue },
@@ -75,7 +79,10 @@ fn a_player_cannot_do_what_only_the_host_or_another_player_may() {
 #[test]
 fn an_operation_out_of_turn_ends_the_session_by_name() {
     let mut net = Network::of(2);
-    let op = Op { version: net.member(0).table.version() + 2, change: Change::InstructConnect { joiner: net.id(1) } };
+    let op = Op {
+        version: net.member(0).table.version() + 2,
+        change: Change::InstructConnect { joiner: net.id(1) },
+    };
     net.inject(0, 1, &Message::Op(op));
     assert_eq!(net.ending(1), Termination::Protocol);
 }

@@ -13,7 +13,11 @@ fn tracked() -> SendFlags {
 fn a_sender_hears_its_own_broadcast_unless_it_says_not_to() {
     let mut net = Network::of(2);
     let me = net.id(1);
-    for (to, bytes, flags) in [(Target::All, b"a", SendFlags::NONE), (Target::All, b"b", SendFlags::NO_LOOPBACK), (me.into(), b"c", SendFlags::NO_LOOPBACK)] {
+    for (to, bytes, flags) in [
+        (Target::All, b"a", SendFlags::NONE),
+        (Target::All, b"b", SendFlags::NO_LOOPBACK),
+        (me.into(), b"c", SendFlags::NO_LOOPBACK),
+    ] {
         net.call(1, |node, now| node.send(now, to, bytes, flags)).unwrap();
     }
     net.run(ms(500));
@@ -29,7 +33,10 @@ fn a_completion_says_whether_every_recipient_has_the_message() {
     net.crash(2);
     let partial = net.call(1, |node, now| node.send(now, Target::All, b"two", tracked())).unwrap();
     net.until(|net| net.game(1).completed.len() == 2);
-    assert_eq!([net.game(1).completed[&whole], net.game(1).completed[&partial]], [Ok(None), Err(Failure::Undelivered)]);
+    assert_eq!(
+        [net.game(1).completed[&whole], net.game(1).completed[&partial]],
+        [Ok(None), Err(Failure::Undelivered)]
+    );
 }
 
 #[test]
@@ -48,7 +55,8 @@ fn a_leavers_last_messages_come_before_it_is_destroyed() {
     let (leaver, friend) = (net.id(1), net.id(2));
     net.path.set_faults(bad());
     for number in 0..100 {
-        net.call(1, |node, now| node.send(now, friend.into(), &[number; 500], SendFlags::GUARANTEED)).unwrap();
+        net.call(1, |node, now| node.send(now, friend.into(), &[number; 500], SendFlags::GUARANTEED))
+            .unwrap();
     }
     net.call(1, |node, now| node.close(now));
     assert_eq!(net.ending(1), Termination::Closed { flushed: true });
@@ -72,7 +80,12 @@ fn a_stalled_game_holds_its_senders_back_and_loses_nothing() {
     net.peers[2].is_stalled = true;
     let mut accepted = 0;
     for _ in 0..6 {
-        while net.call(1, |node, now| node.send(now, sleeper.into(), &vec![accepted; MAX_MESSAGE], SendFlags::GUARANTEED)).is_ok() {
+        while net
+            .call(1, |node, now| {
+                node.send(now, sleeper.into(), &vec![accepted; MAX_MESSAGE], SendFlags::GUARANTEED)
+            })
+            .is_ok()
+        {
             accepted += 1;
         }
         net.run(ms(5000));

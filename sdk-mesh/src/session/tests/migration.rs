@@ -74,7 +74,8 @@ fn a_player_with_another_history_is_removed() {
 fn a_request_is_granted_once_across_a_change_of_host() {
     for reaches_old_host in [false, true] {
         let mut net = Network::of(4);
-        let request = net.call(2, |node, now| node.create_group(now, "team", b"", GroupLifetime::Session)).unwrap();
+        let request =
+            net.call(2, |node, now| node.create_group(now, "team", b"", GroupLifetime::Session)).unwrap();
         if reaches_old_host {
             net.until(|net| !net.game(0).groups.is_empty());
             net.cut(0, 2);

@@ -53,7 +53,10 @@ impl Drop for Network {
             eprintln!("seed {}, at {:?}", self.seed, self.now);
             for (index, peer) in self.peers.iter().enumerate() {
                 let version = self.try_member(index).map(|member| member.table.version());
-                eprintln!("{index}: {:?} {version:?} crashed {} {:?}", peer.game.me, peer.has_crashed, peer.game.ended);
+                eprintln!(
+                    "{index}: {:?} {version:?} crashed {} {:?}",
+                    peer.game.me, peer.has_crashed, peer.game.ended
+                );
             }
         }
     }
@@ -63,7 +66,8 @@ impl Network {
     /// A network with a host, which is peer 0.
     pub(super) fn new(faults: Faults, seed: u64, configure: impl FnOnce(&mut Settings)) -> Self {
         let path = FaultyPath::new(faults, seed);
-        let mut net = Self { now: ms(0), peers: Vec::new(), sent: BTreeSet::new(), path, cuts: BTreeSet::new(), seed };
+        let mut net =
+            Self { now: ms(0), peers: Vec::new(), sent: BTreeSet::new(), path, cuts: BTreeSet::new(), seed };
         net.start(None, configure);
         net
     }
@@ -140,11 +144,15 @@ impl Network {
 
     /// The peers that have neither crashed nor ended.
     pub(super) fn living(&self) -> Vec<usize> {
-        (0..self.peers.len()).filter(|peer| !self.peers[*peer].has_crashed && self.game(*peer).ended.is_none()).collect()
+        (0..self.peers.len())
+            .filter(|peer| !self.peers[*peer].has_crashed && self.game(*peer).ended.is_none())
+            .collect()
     }
 
     pub(super) fn hosts(&self) -> Vec<usize> {
-        let is_host = |peer: &usize| self.try_member(*peer).is_some_and(|member| matches!(member.role, Role::Hosting(_)));
+        let is_host = |peer: &usize| {
+            self.try_member(*peer).is_some_and(|member| matches!(member.role, Role::Hosting(_)))
+        };
         self.living().into_iter().filter(is_host).collect()
     }
 
@@ -190,19 +198,20 @@ impl Network {
     fn is_settled(&self) -> bool {
         let (living, &[host]) = (self.living(), &self.hosts()[..]) else { return false };
         living.iter().all(|peer| {
-                self.try_member(*peer).is_some_and(|member| {
-                    (*peer == host || matches!(member.role, Role::Following))
-                        && member.table.version() == self.member(host).table.version()
-                        && member.requests.is_empty()
-                        && [member.table.players().len(), self.game(*peer).players.len()] == [living.len(); 2]
-                        && member.links.contacts.keys().all(|other| member.links.open_conn(*other).is_some())
-                })
+            self.try_member(*peer).is_some_and(|member| {
+                (*peer == host || matches!(member.role, Role::Following))
+                    && member.table.version() == self.member(host).table.version()
+                    && member.requests.is_empty()
+                    && [member.table.players().len(), self.game(*peer).players.len()] == [living.len(); 2]
+                    && member.links.contacts.keys().all(|other| member.links.open_conn(*other).is_some())
             })
+        })
     }
 
     /// Does the next thing that is due by `end`, or else moves the clock there.
     fn step(&mut self, end: Duration) -> bool {
-        let timers = self.peers.iter().enumerate().filter_map(|(index, peer)| Some((peer.timer?, Some(index))));
+        let timers =
+            self.peers.iter().enumerate().filter_map(|(index, peer)| Some((peer.timer?, Some(index))));
         let next = timers.chain(self.path.next_arrival().map(|at| (at, None))).min();
         let Some((at, timer)) = next.filter(|(at, _)| *at <= end) else {
             self.now = end;
@@ -231,7 +240,9 @@ impl Network {
                 self.sent.insert((index, route.remote));
                 self.path.send(now, (index, route.remote), &datagram);
             }
-            while !peer.is_stalled && let Some(event) = peer.node.poll_event(now) {
+            while !peer.is_stalled
+                && let Some(event) = peer.node.poll_event(now)
+            {
                 peer.game.take(event);
             }
             if !peer.node.take_urgency() {

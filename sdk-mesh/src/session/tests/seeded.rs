@@ -46,15 +46,22 @@ impl Story {
             (1, _, Some(player)) => (Target::Player(player.id), vec![player.id]),
             _ => (Target::All, players.iter().map(|player| player.id).collect()),
         };
-        let kinds = [(b's', SendFlags::GUARANTEED), (b'n', SendFlags::GUARANTEED | SendFlags::NON_SEQUENTIAL), (b'u', SendFlags::NONE)];
+        let kinds = [
+            (b's', SendFlags::GUARANTEED),
+            (b'n', SendFlags::GUARANTEED | SendFlags::NON_SEQUENTIAL),
+            (b'u', SendFlags::NONE),
+        ];
         for _ in 0..3 {
             let (kind, flags) = kinds[self.rng.usize(..5).saturating_sub(2)];
             self.messages += 1;
             let mut bytes = [&[kind][..], &self.messages.to_be_bytes()].concat();
             bytes.resize(if self.rng.u8(..12) == 0 { 3000 } else { self.rng.usize(5..60) }, self.rng.u8(..));
-            let request = self.net.call(peer, |node, now| node.send(now, to, &bytes, flags | SendFlags::COMPLETION));
+            let request =
+                self.net.call(peer, |node, now| node.send(now, to, &bytes, flags | SendFlags::COMPLETION));
             self.requests.push((peer, request.unwrap()));
-            recipients.iter().for_each(|player| self.sent.entry((peer, *player)).or_default().push(bytes.clone()));
+            recipients
+                .iter()
+                .for_each(|player| self.sent.entry((peer, *player)).or_default().push(bytes.clone()));
         }
     }
 
@@ -97,7 +104,10 @@ impl Story {
                 let refused = self.net.join(host, |_| {});
                 self.doomed.insert(refused);
                 self.join(host);
-                assert!(matches!(self.net.ending(refused), Termination::Refused { why: Refusal::WrongPassword, .. }));
+                assert!(matches!(
+                    self.net.ending(refused),
+                    Termination::Refused { why: Refusal::WrongPassword, .. }
+                ));
             }
             (3, [_, ..]) => self.remove(host),
             // The host dies at any moment of two joins.
@@ -134,7 +144,10 @@ impl Story {
     fn check_deliveries(&self) {
         let living = self.net.living();
         for (receiver, peer) in self.net.peers.iter().enumerate() {
-            assert!(living.contains(&receiver) || self.doomed.contains(&receiver), "{receiver} ended for no cause");
+            assert!(
+                living.contains(&receiver) || self.doomed.contains(&receiver),
+                "{receiver} ended for no cause"
+            );
             let Some(me) = peer.game.me else { continue };
             for (sender, other) in self.net.peers.iter().enumerate() {
                 let Some(id) = other.game.me else { continue };
@@ -143,13 +156,23 @@ impl Story {
                 let is_whole = living.contains(&receiver) && (living.contains(&sender) || has_flushed);
                 let sent = self.sent.get(&(sender, me)).map_or(&[][..], Vec::as_slice);
                 for kind in *b"snu" {
-                    let of_kind = |all: &[Vec<u8>]| all.iter().filter(|bytes| bytes[0] == kind).cloned().collect::<Vec<_>>();
+                    let of_kind = |all: &[Vec<u8>]| {
+                        all.iter().filter(|bytes| bytes[0] == kind).cloned().collect::<Vec<_>>()
+                    };
                     let (sent, mut got) = (of_kind(sent), of_kind(peer.game.data_from(id)));
                     if kind == b'n' {
                         got.sort();
                     }
-                    let context = format!("kind {} from {sender} to {receiver}: {} of {}", kind as char, got.len(), sent.len());
-                    assert!(got.is_sorted_by(|a, b| a < b) && got.iter().all(|bytes| sent.contains(bytes)), "{context}");
+                    let context = format!(
+                        "kind {} from {sender} to {receiver}: {} of {}",
+                        kind as char,
+                        got.len(),
+                        sent.len()
+                    );
+                    assert!(
+                        got.is_sorted_by(|a, b| a < b) && got.iter().all(|bytes| sent.contains(bytes)),
+                        "{context}"
+                    );
                     assert!(kind != b's' || sent.starts_with(&got), "{context}");
                     assert!(kind == b'u' || !is_whole || got == sent, "{context}");
                 }
@@ -159,9 +182,12 @@ impl Story {
 }
 
 fn tell(seed: u64) {
-    let net = Network::new(bad(), seed, |settings| (settings.password, settings.signing) = (PASSWORD.into(), seed % 2 == 1));
+    let net = Network::new(bad(), seed, |settings| {
+        (settings.password, settings.signing) = (PASSWORD.into(), seed % 2 == 1)
+    });
     let rng = fastrand::Rng::with_seed(seed);
-    let mut story = Story { net, rng, sent: BTreeMap::new(), messages: 0, requests: Vec::new(), doomed: BTreeSet::new() };
+    let mut story =
+        Story { net, rng, sent: BTreeMap::new(), messages: 0, requests: Vec::new(), doomed: BTreeSet::new() };
     let size = 2 + seed as usize % 15;
     for _ in 1..size {
         story.join(0);
@@ -176,7 +202,9 @@ fn tell(seed: u64) {
         story.net.settle();
     }
     let requests = std::mem::take(&mut story.requests);
-    let is_over = |net: &Network, (peer, request): &(usize, _)| net.peers[*peer].has_crashed || net.game(*peer).completed.contains_key(request);
+    let is_over = |net: &Network, (peer, request): &(usize, _)| {
+        net.peers[*peer].has_crashed || net.game(*peer).completed.contains_key(request)
+    };
     for request in &requests {
         story.net.until(|net| is_over(net, request));
     }
