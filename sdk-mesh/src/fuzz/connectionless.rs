@@ -21,6 +21,11 @@ pub fn run(input: &[u8]) {
 
 /// A packet of each kind, and a URL of each family.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let urls = ["192.0.2.7:2302", "[2001:db8::7]:65535"].map(|at| url::write(at.parse().expect("an address")));
-    examples::connectionless().iter().map(Connectionless::encode).chain(urls.map(String::into_bytes)).collect()
+    let urls =
+        ["192.0.2.7:2302", "[2001:db8::7]:65535"].map(|at| url::write(at.parse().expect("an address")));
+    examples::connectionless()
+        .iter()
+        .map(Connectionless::encode)
+        .chain(urls.map(String::into_bytes))
+        .collect()
 }

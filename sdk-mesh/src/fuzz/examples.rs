@@ -4,8 +4,8 @@ use crate::wire::coalesce::{self, Part};
 use crate::wire::connectionless::Connectionless;
 use crate::wire::frame::{Data, Frame, Header, Masks, Sack, SigningTerms, VERSION, command, control};
 use crate::wire::message::{
-    Cause, Change, DNET_VERSION, Description, Entry, Info, Membership, Message, Op, PlayerConnectInfo, Request,
-    SendConnectInfo,
+    Cause, Change, DNET_VERSION, Description, Entry, Info, Membership, Message, Op, PlayerConnectInfo,
+    Request, SendConnectInfo,
 };
 use crate::wire::url;
 use crate::{GroupId, Guid, PlayerId};
@@ -30,7 +30,10 @@ pub(crate) fn frames() -> Vec<Vec<u8>> {
     let data = Data { command: whole, seq: 4, next_recv: 3, payload: b"data", ..Data::default() };
     let mut parts = Vec::new();
     let part = |flags, bytes| Part { flags, bytes };
-    coalesce::encode(&[part(command::RELIABLE, b"one"), part(0, &[2; 260]), part(command::USER_1, b"")], &mut parts);
+    coalesce::encode(
+        &[part(command::RELIABLE, b"one"), part(0, &[2; 260]), part(command::USER_1, b"")],
+        &mut parts,
+    );
     let frames = [
         Frame::Connect(header),
         Frame::Connected(header),

@@ -41,7 +41,8 @@ impl Network {
     /// Starts with peer 0 as the host.
     pub(super) fn new(settings: Settings) -> Self {
         let mut peers = [const { None }; PEERS];
-        peers[0] = Some(Game::new(Node::host(settings.clone(), [0; 32], Duration::ZERO).expect("valid settings")));
+        peers[0] =
+            Some(Game::new(Node::host(settings.clone(), [0; 32], Duration::ZERO).expect("valid settings")));
         Self { settings, now: Duration::ZERO, peers, started: 0, cuts: BTreeSet::new() }
     }
 
@@ -82,7 +83,9 @@ impl Network {
         for _ in 0..MAX_AT_ONCE {
             let mut sent = Vec::new();
             for (from, game) in self.peers.iter_mut().enumerate() {
-                sent.extend(game.as_mut().and_then(|game| game.poll(self.now)).map(|(to, bytes)| (from, to, bytes)));
+                sent.extend(
+                    game.as_mut().and_then(|game| game.poll(self.now)).map(|(to, bytes)| (from, to, bytes)),
+                );
             }
             if sent.is_empty() {
                 return;
@@ -165,7 +168,13 @@ struct Game {
 
 impl Game {
     fn new(node: Node) -> Self {
-        Self { node, players: BTreeSet::new(), groups: BTreeSet::new(), members: BTreeSet::new(), has_ended: false }
+        Self {
+            node,
+            players: BTreeSet::new(),
+            groups: BTreeSet::new(),
+            members: BTreeSet::new(),
+            has_ended: false,
+        }
     }
 
     /// Takes all events, and the next datagram.
@@ -200,7 +209,9 @@ impl Game {
                 self.groups.remove(&group.id) && self.members.iter().all(|(of, _)| *of != group.id)
             }
             Event::MemberAdded { group, player } => {
-                self.groups.contains(group) && self.players.contains(player) && self.members.insert((*group, *player))
+                self.groups.contains(group)
+                    && self.players.contains(player)
+                    && self.members.insert((*group, *player))
             }
             Event::MemberRemoved { group, player } => self.members.remove(&(*group, *player)),
             Event::Terminated(_) => {

@@ -55,7 +55,8 @@ pub fn run(input: &[u8]) {
     for _ in 0..MAX_STEPS {
         let Some((&[kind, pair, low, high], rest)) = script.split_first_chunk() else { break };
         let bytes;
-        (bytes, script) = rest.split_at((usize::from(u16::from_le_bytes([low, high])) % MAX_STEP).min(rest.len()));
+        (bytes, script) =
+            rest.split_at((usize::from(u16::from_le_bytes([low, high])) % MAX_STEP).min(rest.len()));
         let (from, to) = (usize::from(pair >> 4) % PEERS, usize::from(pair) % PEERS);
         step(&mut network, (kind & !HURRIED) % KINDS, from, to, bytes);
         if kind & HURRIED == 0 {
@@ -73,12 +74,17 @@ fn step(network: &mut Network, kind: u8, from: usize, to: usize, bytes: &[u8]) {
         CUT => network.toggle_path(from, to),
         JOIN if from != to => network.join(from, to),
         MESSAGE | CALL => {
-            let (now, Some(other), Some(node)) = (network.now(), network.player(to), network.node(from)) else { return };
+            let (now, Some(other), Some(node)) = (network.now(), network.player(to), network.node(from))
+            else {
+                return;
+            };
             let group = node.groups().first().map(|group| group.id);
             // A call may be refused, as any game's may.
             _ = match (kind, first % 8, group) {
                 (MESSAGE, ..) => node.send(now, other.into(), bytes, SendFlags::GUARANTEED).map(drop),
-                (_, 0, _) => node.send(now, Target::All, &[FIRST_CORE_BYTE - 1; 3000], SendFlags::COMPLETION).map(drop),
+                (_, 0, _) => {
+                    node.send(now, Target::All, &[FIRST_CORE_BYTE - 1; 3000], SendFlags::COMPLETION).map(drop)
+                }
                 (_, 1, _) => node.set_info(now, group, "renamed", bytes).map(drop),
                 (_, 2, _) => node.kick(now, other, bytes),
                 (_, 3, _) => return node.close(now),
@@ -94,7 +100,9 @@ fn step(network: &mut Network, kind: u8, from: usize, to: usize, bytes: &[u8]) {
 
 /// Every kind of packet in each direction, alone and amid a join or a migration, and the game's calls.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let step = |kind: u8, pair: u8, bytes: &[u8]| [&[kind, pair], &(bytes.len() as u16).to_le_bytes()[..], bytes].concat();
+    let step = |kind: u8, pair: u8, bytes: &[u8]| {
+        [&[kind, pair], &(bytes.len() as u16).to_le_bytes()[..], bytes].concat()
+    };
     let script = |options: u8, steps: &[&[u8]]| [&[options], &steps.concat()[..]].concat();
     let (join, long_wait) = (step(JOIN | HURRIED, 0x30, &[]), step(WAIT, 0, &[200]));
     let [leave, add, create] = [3, 4, 7].map(|call| step(CALL, 0x01, &[call]));
@@ -105,7 +113,9 @@ pub fn seeds() -> Vec<Vec<u8>> {
         seeds.push(script(0b1101, &[&create, &add, &join, &up, &down, &leave]));
         seeds.push(script(0, &[&step(CUT, 0x01, &[]), &long_wait, &across, &step(MESSAGE, 0x12, &message)]));
     }
-    for datagram in examples::frames().into_iter().chain(examples::connectionless().iter().map(Connectionless::encode)) {
+    for datagram in
+        examples::frames().into_iter().chain(examples::connectionless().iter().map(Connectionless::encode))
+    {
         let [down, up, stranger] = [0x01, 0x10, 0x30].map(|pair| step(DATAGRAM, pair, &datagram));
         seeds.push(script(0, &[&down, &up, &stranger, &step(CALL, 0x00, &[0])]));
     }

@@ -89,10 +89,7 @@ impl IoThread {
 
     /// Hands the thread the task that `build` makes, and returns the task's seat.
     #[doc(hidden)]
-    pub fn spawn<T: Task + 'static>(
-        &self,
-        build: impl FnOnce(&Seat) -> io::Result<T>,
-    ) -> io::Result<Seat> {
+    pub fn spawn<T: Task + 'static>(&self, build: impl FnOnce(&Seat) -> io::Result<T>) -> io::Result<Seat> {
         let shared = &self.0.shared;
         let index = {
             let mut requests = lock(&shared.requests);

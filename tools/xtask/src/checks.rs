@@ -88,7 +88,9 @@ fn format() -> Result<()> {
     rust::require_component("rustfmt", "fmt")?;
     cargo("fmt --all --check").run()?;
     // Not `--all`, which would download their dependencies to look for more packages.
-    ["benches/peers", "fuzz"].iter().try_for_each(|other| cargo("fmt --check").current_dir(root().join(other)).run())
+    ["benches/peers", "fuzz"]
+        .iter()
+        .try_for_each(|other| cargo("fmt --check").current_dir(root().join(other)).run())
 }
 
 fn clippy(selection: &str) -> Result<()> {

@@ -22,7 +22,9 @@ pub(crate) fn run(args: &[OsString]) -> Result<()> {
     let mut failed = Vec::new();
     for target in targets {
         cargo_fuzz::provide(&format!("build {BUILD} {target}"))?.run()?;
-        let run = format!("run {BUILD} {target} -- {LIMITS} -max_total_time={seconds} -verbosity=0 -print_final_stats=1");
+        let run = format!(
+            "run {BUILD} {target} -- {LIMITS} -max_total_time={seconds} -verbosity=0 -print_final_stats=1"
+        );
         if cargo_fuzz::provide(&run)?.run().is_err() {
             failed.push(target);
         }

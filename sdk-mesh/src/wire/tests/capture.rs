@@ -63,7 +63,8 @@ impl Recorder {
         let mut packets = self.thread.take().unwrap().join().unwrap();
         let port = self.host.port();
         let fields: String = names.split_whitespace().map(|name| format!(" -e dpnet.{name}")).collect();
-        let options = format!("-n -r - -d udp.port=={port},dpnet -T fields -e _ws.col.Protocol -e _ws.malformed");
+        let options =
+            format!("-n -r - -d udp.port=={port},dpnet -T fields -e _ws.col.Protocol -e _ws.malformed");
         let table = tshark(&(options + &fields), &pcap(&packets, port));
         assert_eq!(table.lines().count(), packets.len());
         for (packet, line) in packets.iter_mut().zip(table.lines()) {
@@ -89,7 +90,11 @@ impl Packet {
 
     pub(super) fn number(&self, name: &str) -> Option<u64> {
         let text = Some(self.text(name)).filter(|text| !text.is_empty())?;
-        Some(text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16)).expect(text))
+        Some(
+            text.strip_prefix("0x")
+                .map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16))
+                .expect(text),
+        )
     }
 }
 
@@ -112,7 +117,8 @@ fn pcap(packets: &[Packet], host_port: u16) -> Vec<u8> {
     const VERSION: u32 = 0x0002_0004;
     const LINK_RAW: u32 = 101;
     const UDP: u8 = 17;
-    let mut file: Vec<_> = [MAGIC, VERSION, 0, 0, 0xffff, LINK_RAW].into_iter().flat_map(u32::to_be_bytes).collect();
+    let mut file: Vec<_> =
+        [MAGIC, VERSION, 0, 0, 0xffff, LINK_RAW].into_iter().flat_map(u32::to_be_bytes).collect();
     for packet in packets {
         let udp_len = 8 + packet.bytes.len() as u16;
         let ip_len = 20 + udp_len;

@@ -61,7 +61,9 @@ fn finish(guest: Peer, host: Peer, recorder: Recorder) -> Vec<Packet> {
 }
 
 fn frames(packets: &[Packet], from_host: bool, opcode: u64) -> impl Iterator<Item = &Packet> {
-    packets.iter().filter(move |one| one.from_host == from_host && one.number("cframe.control") == Some(opcode))
+    packets
+        .iter()
+        .filter(move |one| one.from_host == from_host && one.number("cframe.control") == Some(opcode))
 }
 
 #[track_caller]
@@ -81,11 +83,17 @@ fn handshake(packets: &[Packet], opcode: u64) -> (&Packet, &Packet) {
     let session = u32::from_le_bytes(*keep_alive.expect("a keep-alive").bytes.last_chunk().unwrap());
     assert_ne!(session, 0);
     for packet in [connect, accept, confirm] {
-        expect(packet, &[("cframe.protocol", 0x0001_0006), ("cframe.session", session.into()), ("cframe.rsp_id", 0)]);
+        expect(
+            packet,
+            &[("cframe.protocol", 0x0001_0006), ("cframe.session", session.into()), ("cframe.rsp_id", 0)],
+        );
     }
     expect(connect, &[("command", ASKS), ("cframe.msg_id", 0)]);
     expect(accept, &[("command", ASKS), ("cframe.msg_id", 0)]);
-    expect(confirm, &[("command", ANSWERS), ("cframe.msg_id", frames(packets, false, CONNECT).count() as u64)]);
+    expect(
+        confirm,
+        &[("command", ANSWERS), ("cframe.msg_id", frames(packets, false, CONNECT).count() as u64)],
+    );
     (accept, confirm)
 }
 
@@ -103,7 +111,10 @@ fn tshark_reads_a_signed_handshake() {
     let packets = finish(join(&recorder), host, recorder);
     let (accept, confirm) = handshake(&packets, CONNECTED_SIGNED);
     expect(accept, &[("cframe.sign_opt", 1), ("cframe.sender_secret", 0), ("cframe.receiver_secret", 0)]);
-    expect(confirm, &[("cframe.sign_opt", 1), ("cframe.echo_time", accept.number("cframe.timestamp").unwrap())]);
+    expect(
+        confirm,
+        &[("cframe.sign_opt", 1), ("cframe.echo_time", accept.number("cframe.timestamp").unwrap())],
+    );
     // With fast signing, a SACK ends with its sender's secret.
     for (from_host, secret) in [(false, "cframe.sender_secret"), (true, "cframe.receiver_secret")] {
         let sack = frames(&packets, from_host, SACK).next().expect("a SACK");
@@ -118,7 +129,10 @@ fn tshark_reads_acknowledgements_with_each_mask_word() {
         // On a busy machine a timer may go off within the burst, and then the masks rightly differ.
         let deadline = Instant::now() + PATIENCE;
         while let Err(missing) = acknowledges_a_loss(kept) {
-            assert!(Instant::now() < deadline, "with {kept} frames after the lost one, no SACK had {missing}");
+            assert!(
+                Instant::now() < deadline,
+                "with {kept} frames after the lost one, no SACK had {missing}"
+            );
         }
     }
 }
@@ -144,7 +158,9 @@ fn acknowledges_a_loss(kept: u8) -> Result<(), &'static str> {
     let has = |from_host, (counter, number): (&str, u8), name: &str, mask: u64| {
         let half = |sack: &Packet, half| sack.number(&format!("cframe.{name}.mask{half}")).unwrap_or(0);
         let mut sacks = frames(&packets, from_host, SACK);
-        sacks.any(|sack| sack.number(counter) == Some(number.into()) && half(sack, 1) | half(sack, 2) << 32 == mask)
+        sacks.any(|sack| {
+            sack.number(counter) == Some(number.into()) && half(sack, 1) | half(sack, 2) << 32 == mask
+        })
     };
     let after = lost.wrapping_add(1 + kept);
     let wanted = [
@@ -158,7 +174,8 @@ fn acknowledges_a_loss(kept: u8) -> Result<(), &'static str> {
 #[test]
 #[ignore = "needs tshark, and `cargo xtask test tshark` runs it"]
 fn tshark_reads_searches_and_their_answers() {
-    let options = builder().session_name("Café 9").session_data([0xab, 0xcd]).max_players(12).password("secret");
+    let options =
+        builder().session_name("Café 9").session_data([0xab, 0xcd]).max_players(12).password("secret");
     let (_host, recorder) = host(options);
     for application in [None, Some(APPLICATION)] {
         let deadline = Instant::now() + PATIENCE;
@@ -166,7 +183,8 @@ fn tshark_reads_searches_and_their_answers() {
             assert!(Instant::now() < deadline, "the host did not answer");
         }
     }
-    let (answers, queries): (Vec<_>, Vec<_>) = recorder.dissect(SEARCH_FIELDS).into_iter().partition(|one| one.from_host);
+    let (answers, queries): (Vec<_>, Vec<_>) =
+        recorder.dissect(SEARCH_FIELDS).into_iter().partition(|one| one.from_host);
 
     let (for_any, for_ours) = (&queries[0], queries.last().unwrap());
     expect(for_any, &[("command", 2), ("type", 2)]);
@@ -177,10 +195,16 @@ fn tshark_reads_searches_and_their_answers() {
 
     assert!(answers.len() >= 2);
     for answer in &answers {
-        assert!(queries.iter().any(|query| query.text("payload") == answer.text("payload")), "an unasked token");
+        assert!(
+            queries.iter().any(|query| query.text("payload") == answer.text("payload")),
+            "an unasked token"
+        );
         // The flags say: migration, not on port 6073, and a password.
         expect(answer, &[("command", 3), ("desc_size", 80), ("desc_flags", 0x04 | 0x40 | 0x80)]);
-        expect(answer, &[("max_players", 12), ("current_players", 1), ("password_offset", 0), ("password_size", 0)]);
+        expect(
+            answer,
+            &[("max_players", 12), ("current_players", 1), ("password_offset", 0), ("password_size", 0)],
+        );
         assert_eq!(answer.text("session_name"), "Café 9");
         assert_eq!(answer.text("application_data"), "abcd");
         assert_eq!(answer.text("instance"), INSTANCE.to_string());

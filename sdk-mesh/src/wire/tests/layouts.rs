@@ -83,11 +83,12 @@ fn overlapping_references_do_not_multiply_a_message() {
 
 #[test]
 fn text_ends_at_its_first_nul_and_what_is_not_utf16_is_replaced() {
-    let name = |text: &[u8]| {
-        match Message::decode(&bytes(&[0xd0, 1, 0, 0, 2, 0, 8, 48, text.len() as u32, 0, 0, 0, 0], text)) {
-            Some(Message::Op(Op { change: Change::AddPlayer(entry), .. })) => entry.name,
-            other => panic!("{other:?}"),
-        }
+    let name = |text: &[u8]| match Message::decode(&bytes(
+        &[0xd0, 1, 0, 0, 2, 0, 8, 48, text.len() as u32, 0, 0, 0, 0],
+        text,
+    )) {
+        Some(Message::Op(Op { change: Change::AddPlayer(entry), .. })) => entry.name,
+        other => panic!("{other:?}"),
     };
     assert_eq!(name(b"a\0\0\0b\0\0\0"), "a");
     assert_eq!(name(b"a\0b\0c"), "ab");

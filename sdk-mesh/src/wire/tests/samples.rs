@@ -23,7 +23,8 @@ const PUBLISHED: usize = 14;
 fn every_sample_decodes_to_its_fields_and_encodes_to_its_bytes() {
     let Some(path) = env::var_os(VARIABLE) else {
         // The test runner would swallow `eprintln!`.
-        return writeln!(io::stderr(), "SKIPPED: the DirectPlay 8 samples, because {VARIABLE} is not set").unwrap();
+        return writeln!(io::stderr(), "SKIPPED: the DirectPlay 8 samples, because {VARIABLE} is not set")
+            .unwrap();
     };
     let file = fs::read_to_string(&path).unwrap_or_else(|error| panic!("cannot read {path:?}: {error}"));
     let mut published = 0;
@@ -106,7 +107,10 @@ impl Read {
                 frame.encode(&mut written);
                 self.numbers([("command", written[0]), ("opcode", written[1]), ("flags", written[2])]);
                 self.numbers([("next_send", sack.next_send), ("next_recv", sack.next_recv)]);
-                self.numbers([("retry", sack.retry.expect("a retry field").into()), ("timestamp", sack.timestamp)]);
+                self.numbers([
+                    ("retry", sack.retry.expect("a retry field").into()),
+                    ("timestamp", sack.timestamp),
+                ]);
                 self.masks(sack.masks);
             }
             Frame::Data(data) => {
@@ -131,7 +135,10 @@ impl Read {
         }
         if data.control & control::COALESCE != 0 {
             let (parts, mut written) = (coalesce::decode(data.payload).expect("parts"), Vec::new());
-            self.put("parts", Value::Text(format!("[{}]", parts.iter().map(shown).collect::<Vec<_>>().join(", "))));
+            self.put(
+                "parts",
+                Value::Text(format!("[{}]", parts.iter().map(shown).collect::<Vec<_>>().join(", "))),
+            );
             coalesce::encode(&parts, &mut written);
             return written;
         }
@@ -157,7 +164,10 @@ impl Read {
             }
             Message::SendConnectInfo(info) => {
                 self.numbers([("type", 0xc2), ("dpnid", info.joiner.0), ("version", info.version)]);
-                self.numbers([("entries", info.entries.len() as u64), ("memberships", info.memberships.len() as u64)]);
+                self.numbers([
+                    ("entries", info.entries.len() as u64),
+                    ("memberships", info.memberships.len() as u64),
+                ]);
                 self.description(&info.reply, &info.description);
                 info.entries.iter().enumerate().for_each(|(index, entry)| self.entry(index, entry));
             }
@@ -171,7 +181,11 @@ impl Read {
         self.body = bytes[4..].into();
         match &packet {
             Connectionless::Query { token, application, .. } => {
-                self.numbers([("command", 2), ("token", *token), ("query_type", application.map_or(2, |_| 1))]);
+                self.numbers([
+                    ("command", 2),
+                    ("token", *token),
+                    ("query_type", application.map_or(2, |_| 1)),
+                ]);
                 self.guids(Guid::NIL, application.unwrap_or(Guid::NIL));
             }
             Connectionless::Response { token, data, description } => {
@@ -180,8 +194,10 @@ impl Read {
             }
             Connectionless::PathTest { id, key } => {
                 // These four are not in the packet, and are right if they make its key.
-                let [sender, target] = ["sender_dpnid", "target_dpnid"].map(|name| number(stated[name]) as u32);
-                let [application, instance] = ["application", "instance"].map(|name| stated[name].parse().unwrap());
+                let [sender, target] =
+                    ["sender_dpnid", "target_dpnid"].map(|name| number(stated[name]) as u32);
+                let [application, instance] =
+                    ["application", "instance"].map(|name| stated[name].parse().unwrap());
                 assert_eq!(path_test_key(PlayerId(sender), PlayerId(target), application, instance), *key);
                 self.numbers([("sender_dpnid", sender), ("target_dpnid", target)]);
                 self.guids(instance, application);
@@ -195,7 +211,11 @@ impl Read {
         self.numbers([("desc_size", Description::SIZE), ("flags", session.flags)]);
         self.numbers([("max_players", session.max_players), ("current_players", session.current_players)]);
         self.texts([("session_name", &session.name), ("password", &session.password)]);
-        self.blobs([("reply", reply), ("reserved", &session.reserved), ("app_reserved", &session.application_reserved)]);
+        self.blobs([
+            ("reply", reply),
+            ("reserved", &session.reserved),
+            ("app_reserved", &session.application_reserved),
+        ]);
         self.guids(session.instance, session.application);
     }
 
@@ -273,7 +293,9 @@ fn stated<'a>(prefix: &str, fields: &'a str) -> Stated<'a> {
 }
 
 fn number(text: &str) -> u64 {
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16)).expect(text)
+    text.strip_prefix("0x")
+        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
+        .expect(text)
 }
 
 fn hex(bytes: &[u8]) -> String {
