@@ -115,10 +115,10 @@ fn tshark_reads_a_signed_handshake() {
         confirm,
         &[("cframe.sign_opt", 1), ("cframe.echo_time", accept.number("cframe.timestamp").unwrap())],
     );
-    // With fast signing, a SACK ends with its sender's secret.
+    // With fast signing, a SACK ends with its sender's secret. Wireshark shows a secret's bytes in the wire's order.
     for (from_host, secret) in [(false, "cframe.sender_secret"), (true, "cframe.receiver_secret")] {
         let sack = frames(&packets, from_host, SACK).next().expect("a SACK");
-        expect(confirm, &[(secret, u64::from_le_bytes(*sack.bytes.last_chunk().unwrap()))]);
+        expect(confirm, &[(secret, u64::from_be_bytes(*sack.bytes.last_chunk().unwrap()))]);
     }
 }
 
