@@ -67,9 +67,11 @@ impl Member {
             }
         }
         if let Role::TakingOver(Takeover { deadline, answers, .. }) = &mut self.role {
-            let has_answered =
-                |player| matches!(answers.get(player), Some(Answer::Agrees(_) | Answer::Disagrees));
-            let is_awaited = |player| self.links.open_conn(*player).is_some() && !has_answered(player);
+            let has_answered = |player: &PlayerId| {
+                matches!(answers.get(player), Some(Answer::Agrees(_) | Answer::Disagrees))
+            };
+            let is_awaited =
+                |player: &PlayerId| self.links.open_conn(*player).is_some() && !has_answered(player);
             if *deadline <= cx.now || !self.links.contacts.keys().any(is_awaited) {
                 let answers = std::mem::take(answers);
                 return self.take_over(cx, &answers);

@@ -9,7 +9,7 @@ use super::cache::Cache;
 use crate::process::{Run, cargo, command};
 
 /// Unoptimized, since all it does is start other programs.
-const RECIPE: &str = "install --debug cargo-fuzz@0.13.2";
+const RECIPE: &str = "install --locked --debug cargo-fuzz@0.13.2";
 
 /// `cargo fuzz` with `args`.
 pub(crate) fn provide(args: &str) -> Result<Command> {
