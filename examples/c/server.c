@@ -1,16 +1,23 @@
-// Prints its join URL, gives each client a player that it can heal, and exits when one leaves.
+// Prints its join URL, gives each client a player that it can heal, and exits when one leaves, or on SIGTERM or Ctrl-C.
 //     cc server.c $(pkg-config --cflags --libs lanewire) -o server
 
 #include <lanewire.h>
+#include <signal.h>
 #include <stdio.h>
 
 #define TRY(call) if ((call) != LW_OK) return fprintf(stderr, "%s\n", lw_last_error()), 1
+
+static volatile sig_atomic_t stopped_by;
+
+static void stop(int number) { stopped_by = number; }
 
 int main(void) {
     lw_handle schema, server, pacer;
     lw_item player;
     lw_field health;
     const char *url;
+    signal(SIGINT, stop);
+    signal(SIGTERM, stop);
     TRY(lw_check_abi(LW_ABI_VERSION));
     TRY(lw_schema_load("game.toml", &schema));
     TRY(lw_find_entity_type(schema, "Player", &player));
@@ -20,7 +27,7 @@ int main(void) {
     TRY(lw_pacer_create(60, &pacer));
     puts(url);
     fflush(stdout);
-    for (;;) {
+    while (!stopped_by) {
         lw_event events[64];
         size_t count;
         TRY(lw_poll(server, events, sizeof events[0], 64, &count));
@@ -42,4 +49,7 @@ int main(void) {
         TRY(lw_server_tick(server));
         TRY(lw_pacer_wait(pacer, NULL));
     }
+    TRY(lw_close(server, LW_CLOSE_CLOSED, "the server was told to stop"));
+    // This waits until the players have the reason, and all that was sent before it.
+    return lw_destroy_all();
 }

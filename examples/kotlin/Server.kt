@@ -1,17 +1,21 @@
 // Keeps a score for each player, until the last one has left. Run it as `ServerKt [URL]` beside game.toml.
 
+import java.util.concurrent.atomic.AtomicBoolean
 import lanewire.Pacer
 import lanewire.Schema
 import lanewire.Server
 import lanewire.ServerEvent
 import lanewire.Value
+import sun.misc.Signal
 
 fun main(args: Array<String>) {
     val url = args.firstOrNull() ?: "quic://127.0.0.1:0"
+    val stop = AtomicBoolean()
+    for (name in listOf("INT", "TERM")) Signal.handle(Signal(name)) { stop.set(true) }
     Server.listen(listOf(url), Schema.load("game.toml")).use { server ->
         println(server.joinUrl())
         val pacer = Pacer(60u)
-        while (true) {
+        while (!stop.get()) {
             when (val event = server.poll()) {
                 is ServerEvent.Joined -> {
                     val name = server.peer(event.peer).joinData.take(8).toByteArray().decodeToString()
@@ -33,5 +37,8 @@ fun main(args: Array<String>) {
                 else -> {}
             }
         }
+        server.closeWith("the server was told to stop")
+        // This waits until the players have the reason, and all that was sent before it.
+        server.shutdown()
     }
 }

@@ -1,5 +1,6 @@
 """Keeps a score for each player, until the last one has left. Run it as `server.py [URL]`."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -8,11 +9,15 @@ from lanewire import Call, Joined, Left, Pacer, Schema, Server
 schema = Schema.load(Path(__file__).with_name("game.toml"))
 url = sys.argv[1] if len(sys.argv) > 1 else "quic://127.0.0.1:0"
 
+signals: list[int] = []
+for number in signal.SIGINT, signal.SIGTERM:
+    signal.signal(number, lambda caught, _: signals.append(caught))
+
 with Server.listen(url, schema) as server:
     print(server.join_url, flush=True)
     pacer = Pacer(60)
     playing = True
-    while playing:
+    while playing and not signals:
         for event in server.events():
             match event:
                 case Joined(peer):
@@ -26,3 +31,5 @@ with Server.listen(url, schema) as server:
                     playing = bool(server.peers())
         server.tick()
         pacer.wait()
+    # Leaving the block waits until the players have this, and all that was sent before it.
+    server.close("the server was told to stop")

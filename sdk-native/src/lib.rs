@@ -40,6 +40,8 @@
 //!
 //! What a game does is in [`ServerSession`] and [`ClientSession`]. [`sim`] tests it under faults.
 
+#[cfg(feature = "agones")]
+pub mod agones;
 pub mod bridge;
 mod client;
 mod clock;
@@ -50,6 +52,7 @@ mod enet;
 mod gns;
 mod link_error;
 mod links;
+mod occupancy;
 mod origins;
 mod pacer;
 mod quic;

@@ -12,6 +12,7 @@ use ring::rand::SystemRandom;
 use crate::clock::Clock;
 use crate::driver::Newcomers;
 use crate::links::{ListenOptions, listen};
+use crate::occupancy::Occupancy;
 use crate::origins::Origins;
 use crate::quic::Congestion;
 use crate::wait::Waiter;
@@ -28,6 +29,7 @@ pub struct Server {
     endpoint: Endpoint<ServerSession, Box<dyn Link + Send>>,
     pub(crate) clock: Clock,
     pub(crate) local: memory::Dialer,
+    pub(crate) occupancy: Occupancy,
     waiter: Waiter,
     join_urls: Vec<String>,
     addresses: Vec<SocketAddr>,
@@ -72,7 +74,9 @@ impl Server {
     ///
     /// Acknowledgements and timeouts are handled here too, so poll to `None` in every tick.
     pub fn poll(&mut self) -> Option<ServerEvent> {
-        let event = self.endpoint.poll(self.clock.now())?;
+        let now = self.clock.now();
+        let event = self.endpoint.poll(now)?;
+        self.occupancy.observe(&event, now);
         match &event {
             ServerEvent::Joined(peer) => tracing::debug!("{peer} joined"),
             ServerEvent::Away(peer, why) => tracing::debug!("{peer} is away: {why}"),
@@ -252,6 +256,7 @@ impl ServerBuilder {
             join_urls.push(listening.join_url.to_string());
             addresses.extend(listening.addresses);
         }
-        Ok(Server { endpoint, clock, local, waiter: Waiter::default(), join_urls, addresses })
+        let occupancy = Occupancy::new(clock.now());
+        Ok(Server { endpoint, clock, local, occupancy, waiter: Waiter::default(), join_urls, addresses })
     }
 }

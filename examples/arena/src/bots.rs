@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use glam::Vec2;
-use lanewire::{Client, ClientEvent, ClientStatus, CloseCode, IoThread, Pacer};
+use lanewire::{Client, ClientEvent, ClientStatus, CloseCode, IoThread, Pacer, Server};
 
 use crate::game::TICK_RATE;
 use crate::pilot::{Pilot, Switches};
@@ -18,22 +18,48 @@ const FIRING_RANGE: f32 = 22.0;
 /// Within the rate that the schema allows.
 const RELOAD: Duration = Duration::from_millis(300);
 
-/// Plays `count` bots until the server closes.
-pub fn run(url: &str, count: usize, switches: Switches) -> Result<()> {
-    let io = IoThread::new()?;
-    let mut bots =
-        (0..count).map(|number| Bot::join(url, number, switches, &io)).collect::<Result<Vec<_>>>()?;
-    let mut pacer = Pacer::new(TICK_RATE);
-    while !bots.is_empty() {
-        for bot in &mut bots {
-            bot.poll()?;
-            bot.play()?;
-            bot.pilot.client.flush();
-        }
-        bots.retain(|bot| bot.pilot.client.status() != ClientStatus::Disconnected);
-        pacer.wait();
+/// How bots reach the server.
+#[derive(Clone, Copy)]
+pub enum Route {
+    /// As any player does.
+    JoinUrl,
+    /// With no socket.
+    InProcess,
+}
+
+/// Bots that have begun to connect.
+pub struct Bots(Vec<Bot>);
+
+impl Bots {
+    /// Starts to connect `count` bots.
+    pub fn join(server: &Server, route: Route, count: usize, switches: Switches) -> Result<Self> {
+        let io = IoThread::new()?;
+        let join = |number| {
+            let name = format!("{} {}", NAMES[number % NAMES.len()], number + 1);
+            let client = switches.configure(Client::builder(protocol::schema()).join_data(name.as_str()));
+            let client = match route {
+                Route::JoinUrl => client.io_thread(&io).connect(server.join_url())?,
+                Route::InProcess => client.connect_local(server)?,
+            };
+            Ok(Bot::new(name, Pilot::new(client, switches)))
+        };
+        (0..count).map(join).collect::<Result<_>>().map(Self)
     }
-    Ok(())
+
+    /// Plays until the server closes.
+    pub fn run(self) -> Result<()> {
+        let (Self(mut bots), mut pacer) = (self, Pacer::new(TICK_RATE));
+        while !bots.is_empty() {
+            for bot in &mut bots {
+                bot.poll()?;
+                bot.play()?;
+                bot.pilot.client.flush();
+            }
+            bots.retain(|bot| bot.pilot.client.status() != ClientStatus::Disconnected);
+            pacer.wait();
+        }
+        Ok(())
+    }
 }
 
 struct Bot {
@@ -47,18 +73,9 @@ struct Bot {
 }
 
 impl Bot {
-    fn join(url: &str, number: usize, switches: Switches, io: &IoThread) -> Result<Self> {
-        let name = format!("{} {}", NAMES[number % NAMES.len()], number + 1);
-        let client = Client::builder(protocol::schema()).join_data(name.as_str()).io_thread(io);
-        let (pilot, now) = (Pilot::new(switches.configure(client).connect(url)?, switches), Instant::now());
-        Ok(Self {
-            pilot,
-            name,
-            controls: Controls::default(),
-            whim: Vec2::ZERO,
-            last_frame: now,
-            last_shot: now,
-        })
+    fn new(name: String, pilot: Pilot) -> Self {
+        let now = Instant::now();
+        Self { pilot, name, controls: Controls::default(), whim: Vec2::ZERO, last_frame: now, last_shot: now }
     }
 
     fn poll(&mut self) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod bots;
 mod combat;
 mod flag;
 pub mod game;
+pub mod lifetime;
 mod map;
 pub mod page;
 pub mod pilot;

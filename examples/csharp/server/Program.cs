@@ -1,14 +1,20 @@
-// A server that gives each player an entity and judges its shots. It ends when a player leaves, or after a minute.
+// A server that gives each player an entity and judges its shots. It ends when a player leaves, after a minute,
+// or on SIGTERM or Ctrl-C.
 
 using System;
+using System.Runtime.InteropServices;
+using System.Threading;
 using Lanewire;
 using static Game;
 
+using var stop = new CancellationTokenSource(TimeSpan.FromMinutes(1));
+using var onInterrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Stop);
+using var onTerminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Stop);
 using var server = Server.Listen("quic://127.0.0.1:0", Game.Schema);
 using var pacer = new Pacer(60);
 Console.WriteLine(server.JoinUrl);
 
-while (server.CurrentTick < 60 * 60)
+while (!stop.IsCancellationRequested)
 {
     foreach (var e in server.Poll())
     {
@@ -30,4 +36,12 @@ while (server.CurrentTick < 60 * 60)
     }
     server.Tick();
     pacer.Wait();
+}
+// Disposing of the server waits until the players have this, and all that was sent before it.
+server.Close(CloseCode.Closed, "the server was told to stop");
+
+void Stop(PosixSignalContext signal)
+{
+    signal.Cancel = true;
+    stop.Cancel();
 }

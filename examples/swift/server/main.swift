@@ -3,13 +3,22 @@
 import Foundation
 import Lanewire
 
+let stop = DispatchSemaphore(value: 0)
+let signals = [SIGINT, SIGTERM].map { number -> DispatchSourceSignal in
+    signal(number, SIG_IGN)
+    let source = DispatchSource.makeSignalSource(signal: number, queue: .global())
+    source.setEventHandler { [stop] in stop.signal() }
+    source.resume()
+    return source
+}
+
 let url = CommandLine.arguments.dropFirst().first ?? "quic://127.0.0.1:0"
 let server = try Server.listen(urls: [url], schema: Schema.load(path: "game.toml"))
 print(try server.joinUrl())
 let pacer = try Pacer(ticksPerSecond: 60)
 
 var playing = true
-while playing {
+while playing && stop.wait(timeout: .now()) == .timedOut {
     while let event = try server.poll() {
         switch event {
         case .joined(let peer):
@@ -32,4 +41,6 @@ while playing {
     try server.tick()
     _ = pacer.waitForTick()
 }
+try server.closeWith(text: "the server was told to stop")
+// This waits until the players have the reason, and all that was sent before it.
 server.shutdown()

@@ -13,6 +13,7 @@ mod closing;
 mod compression;
 mod congestion;
 mod delayed_events;
+mod emptiness;
 mod every_link;
 mod fields;
 mod game;

@@ -5,6 +5,7 @@ mod chat;
 mod commands;
 mod crowd;
 mod generate;
+mod interrupt;
 mod joining;
 mod json;
 mod numbers;

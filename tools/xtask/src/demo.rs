@@ -34,7 +34,7 @@ pub(crate) fn test() -> Result<()> {
 }
 
 /// Returns a directory with the page's own files, its compiled scripts and the package.
-fn build_page(node: &Node) -> Result<PathBuf> {
+pub(crate) fn build_page(node: &Node) -> Result<PathBuf> {
     let (source, package) = (root().join("examples/arena/web"), web::package().join("dist"));
     let page = target_directory().join("web/arena");
     let inputs = [source.clone(), package.clone()];

@@ -38,6 +38,7 @@ const USAGE: &str = "usage: cargo xtask TASK
   bench NAME.. run these benchmarks, or all, as in `bench world-1 crowd`; `--json` prints a line for each
                figure, `--docs` rewrites those of docs/performance.md, and `--dev` runs small and unoptimized
   fuzz NAME..  run these libFuzzer targets, or all, for a minute each or as in `fuzz mesh-frames --seconds 300`
+  page         build the arena's page in target/web/arena
   demo [ARGS]  run the arena and serve its page, as in `demo --bots 12 --seconds 30`
 
 Tools are installed in $LANEWIRE_CACHE, or else in `lanewire` in the user's cache directory.";
@@ -62,6 +63,7 @@ fn run(args: &[OsString]) -> Result<()> {
         [task] if task == "web" => web::build().map(drop),
         [task, rest @ ..] if task == "bench" => bench::run(rest),
         [task, rest @ ..] if task == "fuzz" => fuzz::run(rest),
+        [task] if task == "page" => demo::build_page(&web::build()?).map(drop),
         [task, rest @ ..] if task == "demo" => demo::run(rest),
         [task] if task == "help" || task == "--help" || task == "-h" => {
             println!("{USAGE}");

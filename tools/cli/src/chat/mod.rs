@@ -1,7 +1,6 @@
 //! The terminal chat of `lanewire mesh`. A message is one line of UTF-8, with no header and no line feed.
 
 mod input;
-mod interrupt;
 mod transcript;
 
 use std::ops::ControlFlow;
@@ -11,8 +10,8 @@ use anyhow::{Context, Result};
 use lanewire_mesh::{Event, Peer, Termination};
 
 use self::input::{Input, Progress};
-use self::interrupt::Interrupt;
 use self::transcript::Transcript;
+use crate::interrupt::Interrupt;
 use crate::output::{self, Output};
 
 /// How long a typed line, a signal or the end of `--seconds` may go unnoticed.

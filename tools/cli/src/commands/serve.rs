@@ -4,10 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use lanewire::{Certificate, Pacer, Server, ServerEvent};
 use serde::Serialize;
 
+use crate::interrupt::Interrupt;
 use crate::numbers;
 use crate::output::Output;
 use crate::scenes::{Scene, SceneName};
@@ -28,9 +29,12 @@ pub(crate) struct Serve {
     /// Hold the world still after this many seconds [default: never]
     #[arg(long, value_name = "S", value_parser = numbers::seconds_or_zero)]
     move_seconds: Option<Duration>,
-    /// Close after this many seconds [default: run until killed]
+    /// Close after this many seconds [default: run until SIGTERM or Ctrl-C]
     #[arg(long, value_name = "S", value_parser = numbers::seconds)]
     seconds: Option<Duration>,
+    /// Close once there has been no client for this many seconds [default: never]
+    #[arg(long, value_name = "S", value_parser = numbers::seconds)]
+    empty_seconds: Option<Duration>,
     /// The seed of the scene's random choices
     #[arg(long, value_name = "N", default_value = "0")]
     seed: u64,
@@ -56,6 +60,7 @@ pub(crate) struct Serve {
 
 impl Serve {
     pub(super) fn run(self, output: Output) -> Result<()> {
+        let interrupt = Interrupt::catch().context("cannot handle signals")?;
         let mut scene = self.scene.create(self.seed);
         let mut server = self.start(&*scene)?;
         scene.populate(&mut server, self.entities)?;
@@ -64,7 +69,14 @@ impl Serve {
         let (start, mut pacer) = (Instant::now(), Pacer::new(server.config().tick_rate));
         let within = |limit: Option<Duration>| limit.is_none_or(|limit| start.elapsed() < limit);
         let mut totals = Totals::default();
-        while within(self.seconds) {
+        let why = loop {
+            if interrupt.came() {
+                break "the test server was told to stop";
+            } else if !within(self.seconds) {
+                break "the test server reached the end of its --seconds";
+            } else if self.empty_seconds.is_some_and(|limit| server.empty_for() >= limit) {
+                break "the test server was empty for its --empty-seconds";
+            }
             while let Some(event) = server.poll() {
                 totals.joined += u64::from(matches!(event, ServerEvent::Joined(_)));
                 scene.handle(&mut server, &event)?;
@@ -75,8 +87,9 @@ impl Serve {
             server.tick();
             totals.ticks += 1;
             totals.skipped_ticks += pacer.wait();
-        }
-        server.close("the test server reached the end of its --seconds");
+        };
+        // Dropping the server waits until the clients have this, and all that was sent before it.
+        server.close(why);
         output.report(&totals)
     }
 

@@ -45,6 +45,40 @@ fn at_the_end_clients_are_told_why_and_the_totals_are_printed() {
     assert!(server.child.wait().unwrap().success());
 }
 
+#[cfg(unix)]
+#[test]
+fn on_a_signal_clients_are_told_why_and_the_totals_are_printed() {
+    use lanewire::{Client, CloseCode};
+
+    for signal in ["TERM", "INT"] {
+        let mut server = Served::drift("--entities 1 --seconds 60");
+        let mut client = Client::connect(&server.urls[0], None).unwrap();
+        let mut kill = Some(format!("kill -{signal} {}", server.child.id()));
+        // The server's --seconds is the deadline.
+        while client.disconnect_reason().is_none() {
+            client.wait(std::time::Duration::from_millis(50));
+            while client.poll().is_some() {}
+            if let Some(kill) = kill.take_if(|_| client.is_synced()) {
+                success(std::process::Command::new("sh").args(["-c", &kill]));
+            }
+        }
+        let why = client.disconnect_reason().unwrap();
+        assert_eq!((why.code, &*why.text), (CloseCode::CLOSED, "the test server was told to stop"));
+        assert_eq!(server.next_object()["joined"], 1);
+        assert_eq!(server.child.wait().unwrap().code(), Some(0));
+    }
+}
+
+#[test]
+fn an_empty_server_closes_if_asked_to_but_not_under_a_client() {
+    let mut server = Served::drift("--entities 0 --empty-seconds 3 --seconds 60");
+    success(&mut inspect(&server.urls[0], "4"));
+    let totals = server.next_object();
+    let ticks = totals["ticks"].as_u64().unwrap() + totals["skipped_ticks"].as_u64().unwrap();
+    assert!((6 * 60..59 * 60).contains(&ticks), "{totals}");
+    assert!(server.child.wait().unwrap().success());
+}
+
 #[test]
 fn the_readable_output_has_the_advertised_host() {
     let flags = format!("serve --scene drift --listen {ANY_PORT} --advertised-host localhost --seconds 0.05");
