@@ -52,6 +52,8 @@ mod enet;
 mod gns;
 mod link_error;
 mod links;
+#[cfg(feature = "metrics")]
+mod metrics;
 mod occupancy;
 mod origins;
 mod pacer;
@@ -59,6 +61,7 @@ mod quic;
 pub mod schema;
 mod server;
 pub mod sim;
+mod tickets;
 mod wait;
 mod websocket;
 mod webtransport;
@@ -80,9 +83,12 @@ pub use lanewire_core::{
 };
 pub use lanewire_derive::{Data, Entity, Rpc};
 pub use link_error::LinkError;
+#[cfg(feature = "metrics")]
+pub use metrics::Metrics;
 pub use pacer::Pacer;
 pub use quic::Certificate;
 pub use server::{Server, ServerBuilder};
+pub use tickets::Tickets;
 
 /// What the derives' output needs. It may change in any release.
 #[doc(hidden)]
@@ -105,9 +111,15 @@ pub mod internal {
     pub use crate::origins::Origins;
     pub use crate::quic::Congestion;
     pub use crate::server::with_congestion;
+    pub use crate::tickets::TicketSigner;
 }
 
 /// Compiles the README's example, and runs the guide's.
 #[cfg(doctest)]
 #[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"))]
 struct Manual;
+
+/// Compiles the examples of running in public.
+#[cfg(all(doctest, feature = "metrics"))]
+#[doc = concat!(include_str!("../../docs/tickets.md"), include_str!("../../docs/metrics.md"))]
+struct Operations;

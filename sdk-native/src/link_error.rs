@@ -61,6 +61,12 @@ pub enum LinkError {
     /// A certificate, key or root is unusable. The text says which and why.
     #[error("{0}")]
     Certificate(String),
+    /// A key or an option of [`Tickets`](crate::Tickets) is unusable. The text says which and why.
+    #[error("cannot use join tickets: {0}")]
+    Tickets(String),
+    /// The address of the metrics is unusable, or a server's name there is taken.
+    #[error("cannot serve metrics: {0}")]
+    Metrics(String),
     /// The system refused a thread or another resource.
     #[error("cannot start network I/O: {0}")]
     System(io::Error),

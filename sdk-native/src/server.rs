@@ -12,9 +12,12 @@ use ring::rand::SystemRandom;
 use crate::clock::Clock;
 use crate::driver::Newcomers;
 use crate::links::{ListenOptions, listen};
+#[cfg(feature = "metrics")]
+use crate::metrics::{Metrics, Recorder};
 use crate::occupancy::Occupancy;
 use crate::origins::Origins;
 use crate::quic::Congestion;
+use crate::tickets::{Checker, Tickets};
 use crate::wait::Waiter;
 use crate::{Certificate, IoThread, LinkError};
 
@@ -33,6 +36,8 @@ pub struct Server {
     waiter: Waiter,
     join_urls: Vec<String>,
     addresses: Vec<SocketAddr>,
+    #[cfg(feature = "metrics")]
+    recorder: Option<Recorder>,
 }
 
 impl Server {
@@ -49,6 +54,9 @@ impl Server {
             urls: Vec::new(),
             origins: Vec::new(),
             options: ListenOptions::default(),
+            tickets: None,
+            #[cfg(feature = "metrics")]
+            metrics: None,
             io: None,
             clock: Clock::real(),
         }
@@ -85,12 +93,22 @@ impl Server {
             ServerEvent::JoinFailed(peer, why) => tracing::debug!("{} did not join: {why}", peer.id),
             _ => {}
         }
+        #[cfg(feature = "metrics")]
+        if let Some(recorder) = &mut self.recorder {
+            recorder.event(&self.endpoint.session, &event);
+        }
         Some(event)
     }
 
     /// Ends the tick, and sends its state, calls and messages in one hand-off to the I/O thread.
     pub fn tick(&mut self) {
-        self.endpoint.tick(self.clock.now());
+        let now = self.clock.now();
+        #[cfg(feature = "metrics")]
+        if let Some(recorder) = &mut self.recorder {
+            recorder.time_tick(|| self.endpoint.tick(now));
+            return recorder.sample(&self.endpoint.session, now);
+        }
+        self.endpoint.tick(now);
     }
 
     /// Takes the place of [`tick`](Self::tick) while the game hibernates. Clients still join, leave and exchange
@@ -99,6 +117,10 @@ impl Server {
     /// Only if a call that names an entity is waiting does it end the tick.
     pub fn idle(&mut self) {
         self.endpoint.idle(self.clock.now());
+        #[cfg(feature = "metrics")]
+        if let Some(recorder) = &mut self.recorder {
+            recorder.sample(&self.endpoint.session, self.clock.now());
+        }
     }
 
     /// Sends messages, and calls that name no entity, without waiting for the tick.
@@ -164,6 +186,9 @@ pub struct ServerBuilder {
     urls: Vec<String>,
     origins: Vec<String>,
     options: ListenOptions,
+    tickets: Option<Tickets>,
+    #[cfg(feature = "metrics")]
+    metrics: Option<(Metrics, String)>,
     io: Option<IoThread>,
     clock: Clock,
 }
@@ -184,6 +209,20 @@ impl ServerBuilder {
     /// Sets who decides whether a client may join.
     pub fn admission(self, admission: Admission) -> Self {
         self.config(|config| config.admission = admission)
+    }
+
+    /// Admits only clients that have one of these tickets, local ones too. The others are closed with
+    /// [`CloseCode::TICKET`] before they are sent anything, and before any `JoinRequest`.
+    pub fn tickets(mut self, tickets: Tickets) -> Self {
+        self.tickets = Some(tickets);
+        self
+    }
+
+    /// Reports to this endpoint, with `name` as the label `match`, until the server is dropped.
+    #[cfg(feature = "metrics")]
+    pub fn metrics(mut self, metrics: &Metrics, name: impl Into<String>) -> Self {
+        self.metrics = Some((metrics.clone(), name.into()));
+        self
     }
 
     /// Changes options and limits.
@@ -233,7 +272,7 @@ impl ServerBuilder {
 
     /// Starts the server.
     pub fn start(self) -> Result<Server, LinkError> {
-        let Self { schema, config, urls, origins, mut options, mut io, clock } = self;
+        let Self { schema, config, urls, origins, mut options, mut io, clock, .. } = self;
         options.origins = Origins::only(origins)?;
         options.limits = LinkLimits { timeout: config.timeout, ..options.limits };
         options.newcomers = Newcomers::new(config.handshakes_per_second);
@@ -241,6 +280,10 @@ impl ServerBuilder {
         endpoint
             .session
             .draw_secrets_from(|| Some(ring::rand::generate(&SystemRandom::new()).ok()?.expose()));
+        if let Some(mut checker) = self.tickets.as_ref().map(Checker::new).transpose()? {
+            let check = move |text: &str| checker.check(text).map_err(|refusal| refusal.to_string());
+            endpoint.session.check_tickets_with(Box::new(check));
+        }
         let listener = memory::Listener::new(options.limits);
         let local = listener.dialer();
         endpoint.add_link(Box::new(listener));
@@ -256,7 +299,21 @@ impl ServerBuilder {
             join_urls.push(listening.join_url.to_string());
             addresses.extend(listening.addresses);
         }
+        #[cfg(feature = "metrics")]
+        let listeners = addresses.first().map(|first| (*first, options.newcomers)).into_iter().collect();
+        #[cfg(feature = "metrics")]
+        let recorder = self.metrics.map(|(to, name)| Recorder::new(to, name, listeners)).transpose()?;
         let occupancy = Occupancy::new(clock.now());
-        Ok(Server { endpoint, clock, local, occupancy, waiter: Waiter::default(), join_urls, addresses })
+        Ok(Server {
+            endpoint,
+            clock,
+            local,
+            occupancy,
+            waiter: Waiter::default(),
+            join_urls,
+            addresses,
+            #[cfg(feature = "metrics")]
+            recorder,
+        })
     }
 }

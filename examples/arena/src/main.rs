@@ -14,7 +14,7 @@ use arena::page::Page;
 use arena::pilot::Switches;
 use arena::protocol;
 use clap::Parser;
-use lanewire::{Certificate, Pacer, Server};
+use lanewire::{Certificate, Metrics, Pacer, Server};
 
 const SCOREBOARD_PERIOD: Duration = Duration::from_secs(5);
 
@@ -34,6 +34,9 @@ struct Arguments {
     /// Serve the built page in this directory on loopback; `cargo xtask demo` builds and passes it
     #[arg(long, value_name = "DIR")]
     page: Option<PathBuf>,
+    /// Serve Prometheus metrics at this port of loopback, or at this IP address and port
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<String>,
     /// A certificate chain in PEM, in place of a self-signed certificate whose pin is in the join URL
     #[arg(long, value_name = "FILE", requires = "key")]
     certificate: Option<PathBuf>,
@@ -89,9 +92,16 @@ fn main() -> Result<()> {
             server = server.allow_insecure();
         }
     }
+    let metrics = arguments.metrics.as_deref().map(Metrics::listen).transpose()?;
+    if let Some(metrics) = &metrics {
+        server = server.metrics(metrics, "arena");
+    }
     let mut game = Game::start(server, arguments.round_seconds)?;
     let url = game.server.join_url().to_owned();
     writeln!(io::stdout(), "join at {url}")?;
+    if let Some(metrics) = metrics {
+        writeln!(io::stdout(), "metrics at http://{}/metrics", metrics.address())?;
+    }
     if let Some(page) = page {
         writeln!(io::stdout(), "play at {}", page.origin())?;
         page.serve(&url)?;

@@ -31,6 +31,7 @@ struct Ledger {
     cost: Duration,
     addresses: HashMap<IpAddr, Account>,
     sweep_at: usize,
+    refused: u64,
 }
 
 #[derive(Debug)]
@@ -56,7 +57,12 @@ impl Newcomers {
     /// Allows each address this many handshakes a second.
     pub fn new(per_second: u64) -> Self {
         let cost = Duration::from_nanos(1_000_000_000 / per_second.max(1));
-        Self(Arc::new(Mutex::new(Ledger { cost, addresses: HashMap::new(), sweep_at: MIN_SWEEP })))
+        Self(Arc::new(Mutex::new(Ledger {
+            cost,
+            addresses: HashMap::new(),
+            sweep_at: MIN_SWEEP,
+            refused: 0,
+        })))
     }
 
     /// Counts a handshake, unless its address has too many. Loopback may have any number at once: it may be a proxy.
@@ -84,11 +90,19 @@ impl Newcomers {
 
     fn admit_within(&self, now: Instant, ip: IpAddr, (places, burst): (usize, Duration)) -> Option<Newcomer> {
         let (key, mut ledger) = (network_of(ip), lock(&self.0));
-        if !key.is_loopback() && ledger.addresses.get(&key).is_some_and(|it| it.under_way >= places) {
-            return None;
+        let crowded =
+            !key.is_loopback() && ledger.addresses.get(&key).is_some_and(|it| it.under_way >= places);
+        if !crowded && let Some(account) = ledger.charge(now, key, burst) {
+            account.under_way += 1;
+            return Some(Newcomer { all: self.clone(), key });
         }
-        ledger.charge(now, key, burst)?.under_way += 1;
-        Some(Newcomer { all: self.clone(), key })
+        ledger.refused += 1;
+        None
+    }
+
+    /// How many handshakes have been turned away. Being asked to prove an address is not that.
+    pub fn refused(&self) -> u64 {
+        lock(&self.0).refused
     }
 }
 

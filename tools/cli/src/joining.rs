@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use lanewire::{Client, IoThread, LinkError};
 
 use crate::numbers;
+use crate::tickets::Presented;
 
 #[derive(clap::Args)]
 pub(crate) struct Joining {
@@ -25,13 +26,16 @@ pub(crate) struct Joining {
     /// Give up on a server that sends nothing for this many seconds
     #[arg(long, value_name = "S", default_value = "10", value_parser = numbers::seconds)]
     timeout: Duration,
+    #[command(flatten)]
+    tickets: Presented,
 }
 
 impl Joining {
-    pub(crate) fn prepare(self) -> Result<Dialer> {
+    pub(crate) fn prepare(self, clients: usize) -> Result<Dialer> {
         let read = |path: &PathBuf| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
         let roots = self.root_certificate.iter().map(read).collect::<Result<_>>()?;
-        Ok(Dialer { flags: self, roots, io: IoThread::new()? })
+        let tickets = self.tickets.read(clients)?.into_iter();
+        Ok(Dialer { flags: self, roots, tickets, io: IoThread::new()? })
     }
 }
 
@@ -39,14 +43,16 @@ impl Joining {
 pub(crate) struct Dialer {
     flags: Joining,
     roots: Vec<Vec<u8>>,
+    tickets: std::vec::IntoIter<String>,
     io: IoThread,
 }
 
 impl Dialer {
-    pub(crate) fn dial(&self) -> Result<Client, LinkError> {
-        let Self { flags, roots, io } = self;
+    pub(crate) fn dial(&mut self) -> Result<Client, LinkError> {
+        let Self { flags, roots, tickets, io } = self;
         let mut builder = Client::builder(None)
             .io_thread(io)
+            .ticket(tickets.next().unwrap_or_default())
             .join_data(flags.join_data.as_deref().unwrap_or_default())
             .config(|config| config.timeout = flags.timeout);
         for pem in roots {

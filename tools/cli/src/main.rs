@@ -11,6 +11,7 @@ mod json;
 mod numbers;
 mod output;
 mod scenes;
+mod tickets;
 mod traffic;
 mod world;
 

@@ -1,6 +1,7 @@
 //! The server's figures: each peer's, and where the bandwidth of all of them goes.
 
 use super::ServerSession;
+use super::peer::Stage;
 use crate::error::Error;
 use crate::ids::PeerId;
 use crate::lanes::PeerStats;
@@ -16,6 +17,12 @@ impl ServerSession {
             snapshot_rate: player.sender.share_of_ticks() * self.config.tick_rate as f32,
             ..peer.connection.stats(player.sender.stats())
         })
+    }
+
+    /// The connections that have not yet joined or been turned away.
+    #[doc(hidden)]
+    pub fn joining_count(&self) -> usize {
+        self.peers.values().filter(|peer| matches!(peer.stage, Stage::Joining { .. })).count()
     }
 
     /// The records of one entity type that all peers together have been sent.

@@ -35,7 +35,7 @@ pub(crate) struct Inspect {
 
 impl Inspect {
     pub(super) fn run(self, output: Output) -> Result<()> {
-        let mut client = self.joining.prepare()?.dial()?;
+        let mut client = self.joining.prepare(1)?.dial()?;
         let time = self.seconds.unwrap_or(TRAFFIC_TIME);
         // The session's own timeouts end this wait.
         let mut changes = Changes::default();

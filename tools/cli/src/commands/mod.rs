@@ -6,6 +6,7 @@ mod inspect;
 mod mesh;
 mod serve;
 mod swarm;
+mod ticket;
 
 use anyhow::Result;
 
@@ -20,6 +21,8 @@ pub(crate) enum Command {
     Gen(generate::Generate),
     #[command(subcommand)]
     Mesh(mesh::Mesh),
+    #[command(subcommand)]
+    Ticket(ticket::Ticket),
 }
 
 impl Command {
@@ -31,6 +34,7 @@ impl Command {
             Self::Check(command) => command.run(output),
             Self::Gen(command) => command.run(output),
             Self::Mesh(command) => command.run(output),
+            Self::Ticket(command) => command.run(output),
         }
     }
 }

@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use lanewire::{Certificate, Pacer, Server, ServerEvent};
+use lanewire::{Certificate, Metrics, Pacer, Server, ServerEvent};
 use serde::Serialize;
 
 use crate::interrupt::Interrupt;
 use crate::numbers;
 use crate::output::Output;
 use crate::scenes::{Scene, SceneName};
+use crate::tickets::Required;
 
 /// Run a test server
 #[derive(clap::Args)]
@@ -56,15 +57,22 @@ pub(crate) struct Serve {
     /// Let only pages of this origin connect, such as https://game.example; may be repeated [default: any]
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<String>,
+    /// Serve Prometheus metrics at this port of loopback, or at this IP address and port
+    #[arg(long, value_name = "ADDR")]
+    metrics: Option<String>,
+    #[command(flatten)]
+    tickets: Required,
 }
 
 impl Serve {
     pub(super) fn run(self, output: Output) -> Result<()> {
         let interrupt = Interrupt::catch().context("cannot handle signals")?;
         let mut scene = self.scene.create(self.seed);
-        let mut server = self.start(&*scene)?;
+        let metrics = self.metrics.as_deref().map(Metrics::listen).transpose()?;
+        let mut server = self.start(&*scene, metrics.as_ref())?;
         scene.populate(&mut server, self.entities)?;
-        output.report(&Listening { join: server.join_urls() })?;
+        let metrics = metrics.map(|metrics| format!("http://{}/metrics", metrics.address()));
+        output.report(&Listening { join: server.join_urls(), metrics })?;
 
         let (start, mut pacer) = (Instant::now(), Pacer::new(server.config().tick_rate));
         let within = |limit: Option<Duration>| limit.is_none_or(|limit| start.elapsed() < limit);
@@ -93,7 +101,7 @@ impl Serve {
         output.report(&totals)
     }
 
-    fn start(&self, scene: &dyn Scene) -> Result<Server> {
+    fn start(&self, scene: &dyn Scene, metrics: Option<&Metrics>) -> Result<Server> {
         // Each WebSocket client takes a file descriptor. Past the limit, those wait and QUIC is unaffected.
         _ = rlimit::increase_nofile_limit(u64::MAX);
         let mut builder = Server::builder(scene.schema()?).config(|config| {
@@ -117,18 +125,24 @@ impl Serve {
         for origin in &self.allow_origin {
             builder = builder.allow_origin(origin);
         }
-        Ok(builder.start()?)
+        if let Some(metrics) = metrics {
+            builder = builder.metrics(metrics, "serve");
+        }
+        Ok(self.tickets.apply(builder)?.start()?)
     }
 }
 
 #[derive(Serialize)]
 struct Listening<'a> {
     join: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metrics: Option<String>,
 }
 
 impl fmt::Display for Listening<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "join at {}", self.join.join("\njoin at "))
+        write!(f, "join at {}", self.join.join("\njoin at "))?;
+        self.metrics.iter().try_for_each(|url| write!(f, "\nmetrics at {url}"))
     }
 }
 

@@ -38,7 +38,7 @@ pub(crate) struct Swarm {
 
 impl Swarm {
     pub(super) fn run(self, output: Output) -> Result<()> {
-        let mut crowd = Crowd::new(self.joining.prepare()?, self.clients, self.fly)?;
+        let mut crowd = Crowd::new(self.joining.prepare(self.clients)?, self.clients, self.fly)?;
         let mut pacer = join(&mut crowd, self.clients)?;
         let Some(transport) = crowd.transport() else {
             bail!("no client was admitted{}", crowd.not_admitted);

@@ -6,10 +6,12 @@ mod generate;
 mod generate_rust;
 mod inspect;
 mod mesh;
+mod metrics;
 mod other_links;
 mod serve;
 mod servers;
 mod swarm;
+mod ticket;
 mod traffic;
 mod websocket;
 
