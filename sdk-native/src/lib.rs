@@ -116,7 +116,7 @@ pub mod internal {
 
 /// Compiles the README's example, and runs the guide's.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"))]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"), include_str!("../../docs/resume.md"))]
 struct Manual;
 
 /// Compiles the examples of running in public.

@@ -72,6 +72,7 @@ pub(crate) const ACTIONS: &[(u32, Actor, Action)] = &[
     (1, Actor::Others, Run::leave),
     (4, Actor::Others, Run::stall_client),
     (6, Actor::Others, Run::partition),
+    (5, Actor::Others, Run::change_link),
     (20, Actor::Others, Run::delay_spike),
     (6, Actor::Others, Run::change_faults),
 ];

@@ -58,6 +58,8 @@ const REQUIRED: &[&str] = &[
     "a member despawned with its group",
     "a member spawned with its group",
     "a move overtook a load",
+    "a client lost its link while it resumed",
+    "a client resumed",
     "a one-way partition",
     "a parent changed on a client",
     "a peer had several viewpoints",

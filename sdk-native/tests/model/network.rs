@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use lanewire::sim::{Direction, Faults};
-use lanewire::{Client, CloseCode, Disconnect, MapId, PeerId};
+use lanewire::{Client, ClientStatus, CloseCode, Disconnect, MapId, PeerId};
 
 use crate::budgets::Meter;
-use crate::coverage::reached;
+use crate::coverage::{reached, reached_if};
 use crate::interest::Watcher;
 use crate::maps::Presence;
 use crate::run::{Run, Seat};
@@ -14,6 +14,9 @@ use crate::schema::SCHEMA;
 
 /// Well above the longest partition, so that only a link that is cut for good times out.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(8);
+
+/// Enough for a client to come back over the worst link.
+pub(crate) const GRACE: Duration = Duration::from_secs(12);
 
 /// What has been done to end a session, and what each side has heard of its end.
 #[derive(Default)]
@@ -35,7 +38,7 @@ impl Ending {
             CloseCode::KICKED => self.kicked,
             CloseCode::CLOSED => self.left,
             // The last packet of a close can be lost.
-            CloseCode::TIMEOUT => self.has_begun(),
+            CloseCode::TIMEOUT | CloseCode::LINK | CloseCode::NO_SESSION => self.has_begun(),
             _ => false,
         };
         assert!(explained, "a session ended with no cause: {why}");
@@ -117,6 +120,18 @@ impl Run {
         } else {
             seat.client.close("goodbye");
             seat.ending.left = true;
+        }
+        Some(())
+    }
+
+    /// The client drops its link with all that is on it, perhaps again before it is back. Nothing else may show it.
+    pub(crate) fn change_link(&mut self) -> Option<()> {
+        let away = self.seats.iter().position(|seat| seat.client.status() == ClientStatus::Away);
+        let seat = away.or(self.rng.choice(0..self.seats.len()))?;
+        let seat = &mut self.seats[seat];
+        if seat.peer.is_some() && !seat.ending.has_begun() {
+            seat.client.reconnect().unwrap();
+            reached_if(away.is_some(), "a client lost its link while it resumed");
         }
         Some(())
     }

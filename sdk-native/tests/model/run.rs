@@ -13,7 +13,7 @@ use crate::coverage::{reached, reached_if};
 use crate::maps::Presence;
 use crate::messages::Messages;
 use crate::mirror::Mirror;
-use crate::network::{Ending, TIMEOUT};
+use crate::network::{Ending, GRACE, TIMEOUT};
 use crate::requests::Requests;
 use crate::schema::SCHEMA;
 use crate::values::Generator;
@@ -127,7 +127,7 @@ impl Run {
             config.grid_cell_size = plan.grid_cell_size;
             config.view_margin = plan.view_margin;
             config.request_timeout = plan.request_timeout;
-            config.timeout = TIMEOUT;
+            (config.timeout, config.resume_grace) = (TIMEOUT, GRACE);
             config.max_group_size = plan.max_group_size;
             config.write_bytes_per_second = plan.write_bytes_per_second;
         });
@@ -172,8 +172,9 @@ impl Run {
     /// The seat of a client whose game is running and connected.
     pub(crate) fn pick_player(&mut self) -> Option<usize> {
         let now = self.clock.now();
-        let playing =
-            |seat: &Seat| seat.stalled_until <= now && seat.client.status() == ClientStatus::Connected;
+        let joined =
+            |seat: &Seat| matches!(seat.client.status(), ClientStatus::Connected | ClientStatus::Away);
+        let playing = |seat: &Seat| seat.stalled_until <= now && joined(seat);
         let seats: Vec<_> = (0..self.seats.len()).filter(|seat| playing(&self.seats[*seat])).collect();
         self.rng.choice(seats)
     }
@@ -323,6 +324,8 @@ impl Run {
                     self.written(peer, entity, fields, tick)
                 }
                 ServerEvent::Loaded(peer, map) => self.loaded_on_server(peer, map),
+                ServerEvent::Away(..) => {}
+                ServerEvent::Back { restarted: false, .. } => reached("a client resumed"),
                 other => panic!("nothing should cause {other:?}"),
             }
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use lanewire::sim::Faults;
-use lanewire::{Disconnect, Origin, Value};
+use lanewire::{ClientStatus, Disconnect, Origin, Value};
 
 use crate::coverage::{reached, reached_if};
 use crate::mirror::relations;
@@ -70,6 +70,9 @@ impl Run {
                 return (!heard).then_some("a session has not ended");
             }
             let Some(peer) = seat.peer else { return Some("a client has not joined") };
+            if self.server.is_away(peer) == Ok(true) || seat.client.status() == ClientStatus::Away {
+                return Some("a client is away");
+            }
             if self.server.is_loading(peer) == Ok(true) {
                 return Some("a client is loading");
             }

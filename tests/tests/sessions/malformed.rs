@@ -78,8 +78,8 @@ fn awkward_bytes(rng: &mut Rng) -> Vec<u8> {
 /// Spares the first `spared` items, and then damages one in `odds`. Most damage keeps the framing whole,
 /// so that it reaches the decoders behind it.
 fn random_damage(seed: u64, mut spared: u32, odds: u32) -> Damage {
-    const TAGS: [u8; 24] =
-        [1, 2, 3, 4, 5, 16, 17, 18, 21, 32, 33, 34, 35, 36, 37, 38, 39, 40, 48, 49, 64, 65, 66, 200];
+    const TAGS: [u8; 25] =
+        [1, 2, 3, 4, 5, 7, 16, 17, 18, 21, 32, 33, 34, 35, 36, 37, 38, 39, 40, 48, 49, 64, 65, 66, 200];
     let mut rng = Rng::with_seed(seed);
     Box::new(move |bytes| {
         if spared > 0 || bytes.is_empty() || rng.u32(..odds) != 0 {

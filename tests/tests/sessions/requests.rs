@@ -1,13 +1,9 @@
 //! A request ends exactly once, with its result or the reason that it has none (G6).
 
-use lanewire::{CallError, CallId, Reply, Value, Visibility};
+use lanewire::{CallError, Value, Visibility};
 
 use crate::game::*;
 use crate::rig::*;
-
-fn outcomes(replies: Vec<Reply>) -> Vec<(CallId, Result<Value, CallError>)> {
-    replies.iter().map(|reply| (reply.id(), reply.result())).collect()
-}
 
 #[test]
 fn requests_either_way_end_once_in_a_result_a_failure_a_timeout_or_a_disconnect() {

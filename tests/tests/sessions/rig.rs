@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use lanewire::sim::{Clock, FaultControl, Faults};
 use lanewire::{
-    Call, Client, ClientBuilder, ClientEvent, Disconnect, PeerId, PeerStats, Reply, Schema, Server,
-    ServerBuilder, ServerConfig, ServerEvent, Transport, Value,
+    Call, CallError, CallId, Client, ClientBuilder, ClientEvent, Disconnect, PeerId, PeerStats, Reply,
+    Schema, Server, ServerBuilder, ServerConfig, ServerEvent, Transport, Value,
 };
 use lanewire_tests::Relay;
 
@@ -285,6 +285,17 @@ impl Rig {
         pick!(self.events, ServerEvent::Reply(reply) => reply.clone())
     }
 
+    /// The server's `Away`, `Back` and `Left` events, as words.
+    pub(crate) fn comings_and_goings(&self) -> Vec<&'static str> {
+        let word = |event: &ServerEvent| match event {
+            ServerEvent::Away(..) => Some("away"),
+            ServerEvent::Back { restarted, .. } => Some(if *restarted { "restarted" } else { "back" }),
+            ServerEvent::Left(..) => Some("left"),
+            _ => None,
+        };
+        self.events.iter().filter_map(word).collect()
+    }
+
     pub(crate) fn departures(&self) -> Vec<Disconnect> {
         pick!(self.events, ServerEvent::Left(_, why) | ServerEvent::JoinFailed(_, why) => why.clone())
     }
@@ -311,4 +322,8 @@ pub(crate) fn limit_of<T: std::fmt::Debug>(result: Result<T, lanewire::Error>) -
         Err(lanewire::Error::OverLimit { name, .. }) => name,
         other => panic!("expected a limit's refusal, got {other:?}"),
     }
+}
+
+pub(crate) fn outcomes(replies: Vec<Reply>) -> Vec<(CallId, Result<Value, CallError>)> {
+    replies.iter().map(|reply| (reply.id(), reply.result())).collect()
 }

@@ -61,14 +61,16 @@ fn play_continues_after_a_suspension_under_long_timeouts() {
 }
 
 #[test]
-fn a_suspension_under_default_timeouts_gives_each_side_one_timeout() {
+fn a_suspension_under_default_timeouts_gives_each_side_one_timeout_and_a_resume() {
     let mut rig = Rig::of(1);
     rig.events.clear();
     rig[0].events.clear();
     suspend_for_two_minutes(&mut rig);
     rig.run(secs(30));
-    assert!(matches!(&rig[0].events[..], [ClientEvent::Disconnected(why)] if why.code == CloseCode::TIMEOUT));
-    assert_eq!((rig.events.len(), rig.departures()[0].code), (1, CloseCode::TIMEOUT));
+    assert!(
+        matches!(&rig[0].events[..], [ClientEvent::Away(why), ClientEvent::Back] if why.code == CloseCode::TIMEOUT)
+    );
+    assert_eq!((rig.events.len(), rig.comings_and_goings()), (2, vec!["away", "back"]));
 }
 
 #[test]
