@@ -3,9 +3,27 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::network::{Network, bad, ms};
+use crate::session::member::Member;
 use crate::{Departure, GroupLifetime, PlayerId, Refusal, RequestId, SendFlags, Target, Termination};
 
 const PASSWORD: &str = "open sesame";
+
+/// What the histories must come to between them. Each is noted from the peers' state, and not from the dice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Mishap {
+    Leave,
+    Crash,
+    Cut,
+    CutFromHost,
+    Kick,
+    RefusedJoin,
+    HostLeaves,
+    HostCrashes,
+    HostGoneDuringJoin,
+    HeirGoneDuringMigration,
+}
+
+const MISHAPS: usize = Mishap::HeirGoneDuringMigration as usize + 1;
 
 /// One history, and what each game did in it.
 struct Story {
@@ -17,6 +35,7 @@ struct Story {
     requests: Vec<(usize, RequestId)>,
     /// The peers that were given a cause to end.
     doomed: BTreeSet<usize>,
+    mishaps: Vec<Mishap>,
 }
 
 impl Story {
@@ -83,7 +102,23 @@ impl Story {
 
     fn remove(&mut self, peer: usize) {
         self.doomed.insert(peer);
-        if self.rng.bool() { self.net.crash(peer) } else { self.net.call(peer, |node, now| node.close(now)) }
+        let (is_host, crashes) = (self.net.hosts().contains(&peer), self.rng.bool());
+        let others = self.net.living().into_iter().filter(|other| *other != peer);
+        let others: Vec<&Member> = others.filter_map(|other| self.net.try_member(other)).collect();
+        if is_host && others.iter().any(|member| !member.is_connected()) {
+            self.mishaps.push(Mishap::HostGoneDuringJoin);
+        }
+        let id = self.net.id(peer);
+        if others.iter().any(|member| member.is_between_hosts() && member.leader() == Some(id)) {
+            self.mishaps.push(Mishap::HeirGoneDuringMigration);
+        }
+        self.mishaps.push(match (is_host, crashes) {
+            (false, false) => Mishap::Leave,
+            (false, true) => Mishap::Crash,
+            (true, false) => Mishap::HostLeaves,
+            (true, true) => Mishap::HostCrashes,
+        });
+        if crashes { self.net.crash(peer) } else { self.net.call(peer, |node, now| node.close(now)) }
     }
 
     fn mishap(&mut self, kind: u64) {
@@ -99,6 +134,7 @@ impl Story {
                 self.net.until(|net| net.living().len() == others.len());
                 self.net.settle();
                 assert_eq!(self.net.living().len(), others.len(), "exactly one end of a cut goes");
+                self.mishaps.push(Mishap::Cut);
             }
             (2, _) => {
                 let refused = self.net.join(host, |_| {});
@@ -108,6 +144,7 @@ impl Story {
                     self.net.ending(refused),
                     Termination::Refused { why: Refusal::WrongPassword, .. }
                 ));
+                self.mishaps.push(Mishap::RefusedJoin);
             }
             (3, [_, ..]) => self.remove(host),
             // The host dies at any moment of two joins.
@@ -131,11 +168,13 @@ impl Story {
                 self.net.cut(peer, host);
                 self.doomed.insert(peer);
                 assert_eq!(self.net.ending(peer), Termination::HostLost);
+                self.mishaps.push(Mishap::CutFromHost);
             }
             (7, &[peer, ..]) => {
                 let player = self.net.id(peer);
                 self.net.call(host, |node, now| node.kick(now, player, b"out")).unwrap();
                 self.doomed.insert(peer);
+                self.mishaps.push(Mishap::Kick);
             }
             _ => _ = self.join(host),
         }
@@ -181,13 +220,13 @@ impl Story {
     }
 }
 
-fn tell(seed: u64) {
+fn tell(seed: u64) -> Vec<Mishap> {
     let net = Network::new(bad(), seed, |settings| {
         (settings.password, settings.signing) = (PASSWORD.into(), seed % 2 == 1)
     });
     let rng = fastrand::Rng::with_seed(seed);
     let mut story =
-        Story { net, rng, sent: BTreeMap::new(), messages: 0, requests: Vec::new(), doomed: BTreeSet::new() };
+        Story { net, rng, sent: BTreeMap::new(), messages: 0, requests: Vec::new(), doomed: BTreeSet::new(), mishaps: Vec::new() };
     let size = 2 + seed as usize % 15;
     for _ in 1..size {
         story.join(0);
@@ -212,12 +251,18 @@ fn tell(seed: u64) {
     story.net.run(ms(3000));
     story.net.settle();
     story.check_deliveries();
+    story.mishaps
 }
 
-/// `LANEWIRE_MESH_SEEDS=100..2000` tries others.
+/// `LANEWIRE_MESH_SEEDS=100..2000` tries others. Fifteen in a row have every size.
 #[test]
 fn meshes_of_2_to_16_peers_keep_one_table_and_deliver_through_every_mishap() {
-    let seeds = std::env::var("LANEWIRE_MESH_SEEDS").unwrap_or("0..30".into());
-    let (first, end) = seeds.split_once("..").expect("a range of seeds");
-    (first.parse().unwrap()..end.parse().unwrap()).for_each(tell);
+    let chosen = std::env::var("LANEWIRE_MESH_SEEDS").ok();
+    let (first, end) = chosen.as_deref().unwrap_or("0..15").split_once("..").expect("a range of seeds");
+    let mut reached = BTreeMap::<_, u32>::new();
+    for mishap in (first.parse().unwrap()..end.parse().unwrap()).flat_map(tell) {
+        *reached.entry(mishap).or_default() += 1;
+    }
+    println!("{reached:?}");
+    assert!(chosen.is_some() || reached.len() == MISHAPS, "a mishap never happened");
 }
