@@ -6,7 +6,7 @@ use super::handshake::{Connector, Terms, Verdict, Version, header};
 use super::listener::Replies;
 use super::receiver::{Receiver, unpack};
 use super::reports::Reports;
-use super::sender::Sender;
+use super::sender::{Ack, Sender};
 use super::timing::{Alarm, Timing, timestamp};
 use super::{ConnId, Ending, Event, MAX_MESSAGE, MAX_STRANGER_MESSAGE, Outgoing, Route};
 use crate::wire::frame::{Frame, Header, Masks, Sack, SigningTerms};
@@ -213,14 +213,17 @@ impl Connection {
                 self.handle_answer(now, from, header, Some(offer), reports);
             }
             (Frame::Sack(sack), _) => {
-                if self.hear(now, sack.signature, sack.next_recv, sack.masks, reports) {
+                let answers_retry = sack.retry == Some(true);
+                let ack = Ack { next_recv: sack.next_recv, mask: sack.masks.sack, answers_retry };
+                if self.hear(now, sack.signature, ack, reports) {
                     self.receiver.handle_send_mask(now, sack.next_send, sack.masks.send, reports);
                     self.follow_streams(now, reports);
                 }
             }
             (Frame::Data(data), _) => {
+                let ack = Ack { next_recv: data.next_recv, mask: data.masks.sack, answers_retry: false };
                 if let Some(parts) = unpack(data, &self.terms)
-                    && self.hear(now, data.signature, data.next_recv, data.masks, reports)
+                    && self.hear(now, data.signature, ack, reports)
                 {
                     self.receiver.handle_data(now, data, &parts, &self.terms, reports);
                     self.follow_streams(now, reports);
@@ -250,22 +253,15 @@ impl Connection {
     }
 
     /// Takes what SACKs and data frames have in common, and returns whether the frame is this connection's.
-    fn hear(
-        &mut self,
-        now: Duration,
-        signature: Option<u64>,
-        next_recv: u8,
-        masks: Masks,
-        reports: &mut Reports,
-    ) -> bool {
-        if !self.terms.verifies(signature) || !self.sender.is_plausible(next_recv) {
+    fn hear(&mut self, now: Duration, signature: Option<u64>, ack: Ack, reports: &mut Reports) -> bool {
+        if !self.terms.verifies(signature) || !self.sender.is_plausible(ack.next_recv) {
             return false;
         }
         (self.heard, self.probe_at) = (now, now + self.timing.idle());
         if let Origin::Outbound(connector) = &mut self.origin {
             connector.confirmed();
         }
-        self.sender.handle_ack(now, next_recv, masks.sack, reports);
+        self.sender.handle_ack(now, ack, reports);
         true
     }
 

@@ -19,7 +19,7 @@ const MAX_RETRIES: u32 = 3;
 /// How many finished handshakes are remembered, so that late copies of their frames open nothing.
 const MAX_SPENT: usize = 1024;
 
-const MAX_REPLIES: usize = 1024;
+pub(super) const MAX_REPLIES: usize = 1024;
 
 /// Frames to send that belong to no connection. Beyond its bound they are lost, as a datagram may be.
 #[derive(Default)]

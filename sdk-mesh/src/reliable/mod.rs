@@ -12,6 +12,8 @@ mod queue;
 mod receiver;
 mod reports;
 mod sender;
+#[cfg(test)]
+mod tests;
 mod timing;
 
 use std::net::{IpAddr, SocketAddr};

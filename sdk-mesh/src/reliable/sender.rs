@@ -54,9 +54,20 @@ enum Stream {
     Ended,
 }
 
+/// What a frame of the partner's says about ours.
+#[derive(Clone, Copy)]
+pub(super) struct Ack {
+    pub(super) next_recv: u8,
+    pub(super) mask: u64,
+    /// Whether it is known to answer a retry. Only a SACK can say so.
+    pub(super) answers_retry: bool,
+}
+
 struct Sent {
     cargo: Cargo,
     fate: Fate,
+    /// The count of its first transmission.
+    first_order: u64,
     /// The count and time of its last transmission, and whether that asked for an answer.
     order: u64,
     at: Duration,
@@ -141,12 +152,15 @@ impl Sender {
         self.acknowledged + self.flight.len() as u64 >= u64::from(next_recv)
     }
 
-    /// Takes what a frame of the partner's says about ours.
-    pub(super) fn handle_ack(&mut self, now: Duration, next_recv: u8, mask: u64, reports: &mut Reports) {
+    pub(super) fn handle_ack(&mut self, now: Duration, ack: Ack, reports: &mut Reports) {
+        let Ack { next_recv, mask, answers_retry } = ack;
         let count = usize::from(next_recv.wrapping_sub(self.number(0)));
         if count > self.flight.len() {
             return;
         }
+        // If a slow first copy were taken for its retry, every frame sent between the two would seem overtaken,
+        // and their needless retries would keep the mistake going.
+        let arrival = |sent: &Sent| if answers_retry { sent.order } else { sent.first_order };
         let mut newest: Option<&Sent> = None;
         for (index, sent) in self.flight.iter_mut().enumerate() {
             let has_arrived = index < count || index > count && mask >> (index - count - 1) & 1 != 0;
@@ -155,12 +169,13 @@ impl Sender {
                 if sent.expiries == 0 {
                     self.pace.arrived(sent.order);
                 }
-                if newest.is_none_or(|newest| newest.order < sent.order) {
+                if newest.is_none_or(|newest| arrival(newest) < arrival(sent)) {
                     newest = Some(sent);
                 }
             }
         }
-        if let Some(&Sent { order, at, polled, expiries, .. }) = newest {
+        if let Some(sent @ &Sent { at, polled, expiries, .. }) = newest {
+            let order = arrival(sent);
             if expiries > 0 {
                 self.pace.acknowledged_late();
             } else if polled {
@@ -238,8 +253,17 @@ impl Sender {
             self.flight[index].expiries = self.flight[index].expiries.saturating_add(1);
             (index, RETRY)
         } else if let Some(cargo) = self.next_cargo(now, terms) {
-            let (fate, retry) = (Fate::Unknown, Alarm::Off);
-            self.flight.push_back(Sent { cargo, fate, order: 0, at: now, polled: false, expiries: 0, retry });
+            let (fate, retry, first_order) = (Fate::Unknown, Alarm::Off, self.transmissions + 1);
+            self.flight.push_back(Sent {
+                cargo,
+                fate,
+                first_order,
+                order: 0,
+                at: now,
+                polled: false,
+                expiries: 0,
+                retry,
+            });
             self.announce = Alarm::Off;
             (self.flight.len() - 1, 0)
         } else {

@@ -162,3 +162,17 @@ fn logs_are_forgotten_once_everyone_has_them() {
     net.settle();
     assert!((0..3).all(|peer| net.member(peer).table.ops_after(0).count() < 4));
 }
+
+#[test]
+fn a_player_that_joins_after_the_versions_in_ids_have_wrapped_is_still_the_youngest() {
+    let mut net = Network::of(3);
+    while net.member(0).table.version() < 4095 {
+        net.call(0, |node, now| node.set_info(now, None, "name", b"")).unwrap();
+    }
+    let youngest = net.join(0, |_| {});
+    net.settle();
+    assert_eq!(net.member(0).table.player(net.id(youngest)).unwrap().version, 4096);
+    net.crash(0);
+    net.settle();
+    assert_eq!((net.living(), net.hosts()), (vec![1, 2, youngest], vec![1]));
+}

@@ -225,8 +225,15 @@ fn tell(seed: u64) -> Vec<Mishap> {
         (settings.password, settings.signing) = (PASSWORD.into(), seed % 2 == 1)
     });
     let rng = fastrand::Rng::with_seed(seed);
-    let mut story =
-        Story { net, rng, sent: BTreeMap::new(), messages: 0, requests: Vec::new(), doomed: BTreeSet::new(), mishaps: Vec::new() };
+    let mut story = Story {
+        net,
+        rng,
+        sent: BTreeMap::new(),
+        messages: 0,
+        requests: Vec::new(),
+        doomed: BTreeSet::new(),
+        mishaps: Vec::new(),
+    };
     let size = 2 + seed as usize % 15;
     for _ in 1..size {
         story.join(0);
