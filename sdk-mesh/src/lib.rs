@@ -1,8 +1,8 @@
 //! Game sessions without a server: every player connects to every other, and the session outlives its host.
 //!
-//! The protocol is DirectPlay 8's (MC-DPL8R, MC-DPL8CS and MC-DPLHP). **It is not encrypted**, peers send to
-//! addresses that the host names unless the game [vets them](PeerBuilder::vet_addresses), and this crate has not
-//! been run against Windows' own DirectPlay.
+//! The protocol is DirectPlay 8's (MC-DPL8R, MC-DPL8CS and MC-DPLHP). **It is not encrypted or authenticated**,
+//! peers send to addresses that the host names unless the game [vets them](PeerBuilder::vet_addresses), and this
+//! crate has not been run against Windows' own DirectPlay.
 //!
 //! ```
 //! use std::time::Duration;
@@ -61,6 +61,11 @@ pub use roster::{Group, GroupLifetime, Player, Session};
 
 /// The port on which Windows' DPNSVR answers searches for every session of its machine.
 pub const DISCOVERY_PORT: u16 = 6073;
+
+/// Compiles the manual's examples.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/mesh.md")]
+struct Manual;
 
 /// What `fuzz/` needs below the public API. It may change in any release.
 #[cfg(any(test, feature = "fuzz"))]

@@ -1,6 +1,6 @@
 //! Players that leave, die, are removed, or overstep.
 
-use super::network::{Network, ms};
+use super::network::{Network, bad, ms};
 use crate::wire::message::{Change, Info, Message, Op, Request};
 use crate::{Departure, Error, Termination};
 
@@ -14,6 +14,21 @@ fn everyone_notices_a_dead_player_within_10_s() {
         [0, 1, 3].iter().all(|peer| net.game(*peer).departed.get(&dead) == Some(&Departure::Lost))
     });
     assert!(took < ms(10_000), "{took:?}");
+}
+
+#[test]
+fn at_20_percent_loss_a_dead_player_is_still_reported_within_10_s() {
+    for seed in 0..4 {
+        let mut net = Network::new(bad(), seed, |_| {});
+        (1..5).for_each(|_| _ = net.join(0, |_| {}));
+        net.settle();
+        net.run(ms(5000));
+        net.crash(1);
+        let dead = net.id(1);
+        let took =
+            net.until(|net| net.living().iter().all(|peer| net.game(*peer).departed.contains_key(&dead)));
+        assert!(took < ms(10_000), "{took:?}");
+    }
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::network::{Network, clean, ms};
 use crate::session::member::Role;
 use crate::wire::message::{Cause, Change, Info, Message, Op};
-use crate::{Departure, GroupLifetime, Refusal, Termination};
+use crate::{Departure, GroupLifetime, Refusal, SendFlags, Target, Termination};
 
 /// Has a host send one peer an operation that renames it, as if the host died before it reached the others.
 fn rename_at(net: &mut Network, host: usize, peer: usize, name: &str) {
@@ -94,6 +94,35 @@ fn an_heir_that_alone_lost_the_host_does_not_split_the_session() {
     assert_eq!(net.ending(1), Termination::HostLost);
     net.settle();
     assert_eq!((net.living(), net.hosts(), net.game(1).migrations), (vec![0, 2, 3], vec![0], 0));
+}
+
+#[test]
+fn each_side_of_a_partition_goes_on_with_a_host_of_its_own() {
+    let mut net = Network::of(5);
+    let sides = [&[0, 3][..], &[1, 4], &[2]];
+    for (index, side) in sides.iter().enumerate() {
+        for other in sides[..index].concat() {
+            side.iter().for_each(|one| net.cut(*one, other));
+        }
+    }
+    net.run(ms(60_000));
+    assert_eq!(net.hosts(), [0, 1, 2]);
+    for side in sides {
+        let ids: Vec<_> = side.iter().map(|peer| net.id(*peer)).collect();
+        assert!(side.iter().all(|peer| net.member(*peer).table.player_ids().eq(ids.iter().copied())));
+    }
+}
+
+#[test]
+fn messages_flow_while_the_host_changes() {
+    let mut net = Network::of(4);
+    net.cut(0, 1);
+    net.run(ms(4000));
+    net.crash(0);
+    net.until(|net| matches!(net.member(1).role, Role::TakingOver(_)));
+    net.call(1, |node, now| node.send(now, Target::All, b"still here", SendFlags::GUARANTEED)).unwrap();
+    net.until(|net| [2, 3].iter().all(|peer| net.game(*peer).data_from(net.id(1)) == [b"still here"]));
+    assert!(net.hosts().is_empty());
 }
 
 #[test]
