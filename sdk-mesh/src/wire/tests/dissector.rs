@@ -83,18 +83,25 @@ fn handshake(packets: &[Packet], opcode: u64) -> (&Packet, &Packet) {
     let session = u32::from_le_bytes(*keep_alive.expect("a keep-alive").bytes.last_chunk().unwrap());
     assert_ne!(session, 0);
     for packet in [connect, accept, confirm] {
-        expect(
-            packet,
-            &[("cframe.protocol", 0x0001_0006), ("cframe.session", session.into()), ("cframe.rsp_id", 0)],
-        );
+        expect(packet, &[("cframe.protocol", 0x0001_0006), ("cframe.session", session.into())]);
     }
-    expect(connect, &[("command", ASKS), ("cframe.msg_id", 0)]);
-    expect(accept, &[("command", ASKS), ("cframe.msg_id", 0)]);
+    for packet in [connect, accept] {
+        expect(packet, &[("command", ASKS), ("cframe.msg_id", 0), ("cframe.rsp_id", 0)]);
+    }
     expect(
         confirm,
         &[("command", ANSWERS), ("cframe.msg_id", frames(packets, false, CONNECT).count() as u64)],
     );
+    expect_echo(packets, confirm, "cframe.rsp_id", "cframe.msg_id");
     (accept, confirm)
+}
+
+/// On a busy machine the listener answers more than once, and the connector may confirm any of those answers.
+#[track_caller]
+fn expect_echo(packets: &[Packet], confirm: &Packet, echo: &str, original: &str) {
+    let answers = frames(packets, true, confirm.number("cframe.control").unwrap());
+    let said: Vec<_> = answers.filter_map(|answer| answer.number(original)).collect();
+    assert!(said.contains(&confirm.number(echo).unwrap()), "{echo} of {:02x?}", confirm.bytes);
 }
 
 #[test]
@@ -111,10 +118,8 @@ fn tshark_reads_a_signed_handshake() {
     let packets = finish(join(&recorder), host, recorder);
     let (accept, confirm) = handshake(&packets, CONNECTED_SIGNED);
     expect(accept, &[("cframe.sign_opt", 1), ("cframe.sender_secret", 0), ("cframe.receiver_secret", 0)]);
-    expect(
-        confirm,
-        &[("cframe.sign_opt", 1), ("cframe.echo_time", accept.number("cframe.timestamp").unwrap())],
-    );
+    expect(confirm, &[("cframe.sign_opt", 1)]);
+    expect_echo(&packets, confirm, "cframe.echo_time", "cframe.timestamp");
     // With fast signing, a SACK ends with its sender's secret. Wireshark shows a secret's bytes in the wire's order.
     for (from_host, secret) in [(false, "cframe.sender_secret"), (true, "cframe.receiver_secret")] {
         let sack = frames(&packets, from_host, SACK).next().expect("a SACK");
