@@ -3,7 +3,7 @@
 use super::network::{Network, clean, ms};
 use crate::session::member::Role;
 use crate::wire::message::{Cause, Change, Info, Message, Op};
-use crate::{Departure, GroupLifetime, Refusal, Termination};
+use crate::{Departure, GroupLifetime, Refusal, SendFlags, Target, Termination};
 
 /// Has a host send one peer an operation that renames it, as if the host died before it reached the others.
 fn rename_at(net: &mut Network, host: usize, peer: usize, name: &str) {
@@ -97,6 +97,35 @@ fn an_heir_that_alone_lost_the_host_does_not_split_the_session() {
 }
 
 #[test]
+fn each_side_of_a_partition_goes_on_with_a_host_of_its_own() {
+    let mut net = Network::of(5);
+    let sides = [&[0, 3][..], &[1, 4], &[2]];
+    for (index, side) in sides.iter().enumerate() {
+        for other in sides[..index].concat() {
+            side.iter().for_each(|one| net.cut(*one, other));
+        }
+    }
+    net.run(ms(60_000));
+    assert_eq!(net.hosts(), [0, 1, 2]);
+    for side in sides {
+        let ids: Vec<_> = side.iter().map(|peer| net.id(*peer)).collect();
+        assert!(side.iter().all(|peer| net.member(*peer).table.player_ids().eq(ids.iter().copied())));
+    }
+}
+
+#[test]
+fn messages_flow_while_the_host_changes() {
+    let mut net = Network::of(4);
+    net.cut(0, 1);
+    net.run(ms(4000));
+    net.crash(0);
+    net.until(|net| matches!(net.member(1).role, Role::TakingOver(_)));
+    net.call(1, |node, now| node.send(now, Target::All, b"still here", SendFlags::GUARANTEED)).unwrap();
+    net.until(|net| [2, 3].iter().all(|peer| net.game(*peer).data_from(net.id(1)) == [b"still here"]));
+    assert!(net.hosts().is_empty());
+}
+
+#[test]
 fn a_player_that_cannot_reach_the_heir_is_left_out() {
     for cut_off in [2, 3] {
         let mut net = Network::of(5);
@@ -161,4 +190,18 @@ fn logs_are_forgotten_once_everyone_has_them() {
     net.run(ms(2000));
     net.settle();
     assert!((0..3).all(|peer| net.member(peer).table.ops_after(0).count() < 4));
+}
+
+#[test]
+fn a_player_that_joins_after_the_versions_in_ids_have_wrapped_is_still_the_youngest() {
+    let mut net = Network::of(3);
+    while net.member(0).table.version() < 4095 {
+        net.call(0, |node, now| node.set_info(now, None, "name", b"")).unwrap();
+    }
+    let youngest = net.join(0, |_| {});
+    net.settle();
+    assert_eq!(net.member(0).table.player(net.id(youngest)).unwrap().version, 4096);
+    net.crash(0);
+    net.settle();
+    assert_eq!((net.living(), net.hosts()), (vec![1, 2, youngest], vec![1]));
 }
