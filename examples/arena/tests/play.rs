@@ -1,7 +1,8 @@
 //! Runs the arena's program, and joins it over QUIC as a spectator or a player.
 
 use std::collections::{HashMap, HashSet};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -174,4 +175,17 @@ fn the_match_ends_with_a_reason_and_an_escaped_scoreboard() {
         "{text}"
     );
     assert!(arena.child.wait().unwrap().success());
+}
+
+#[test]
+fn the_metrics_count_a_player() {
+    let mut arena = Arena::start("--bots 0 --seconds 120 --metrics 0");
+    let mut line = String::new();
+    arena.stdout.read_line(&mut line).unwrap();
+    let address = line.strip_prefix("metrics at http://").unwrap().strip_suffix("/metrics\n").unwrap();
+    let _player = arena.play("Ann");
+    let (mut socket, mut page) = (TcpStream::connect(address).unwrap(), String::new());
+    socket.write_all(b"GET /metrics HTTP/1.1\r\n\r\n").unwrap();
+    socket.read_to_string(&mut page).unwrap();
+    assert!(page.contains("\nlanewire_joins_total{match=\"arena\"} 1\n"), "{page}");
 }
