@@ -15,7 +15,7 @@ pub(crate) fn run(length: Duration, pattern: Pattern, url: &str) -> Result<()> {
         Server::builder(Sky::schema()?).config(Sky::configure).listen(url).allow_insecure().start()?;
     let mut sky = Sky::new(0);
     sky.add_loiterers(&mut server, LOITERERS)?;
-    let (join_url, address) = (server.join_url().to_owned(), server.addresses()[0].to_string());
+    let (join_url, address) = (server.join_url(), server.addresses()[0].to_string());
     let mut game =
         Game { server, sky, link: url.split(':').next().unwrap_or_default().into(), ticks: 0, mark: (0, 0) };
     rig::serve(&mut game, &["clients", &pattern.to_string(), &join_url, &address], length);

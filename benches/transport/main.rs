@@ -16,7 +16,7 @@ impl transport::Server for Host {
     fn listen() -> (Self, String) {
         let schema = Schema::builder("transport").build().expect("an empty schema is valid");
         let server = Server::listen("quic://127.0.0.1:0", schema).expect("cannot listen");
-        let url = server.join_url().to_owned();
+        let url = server.join_url();
         (Self { server, peers: Vec::new() }, url)
     }
 

@@ -38,6 +38,14 @@ impl Clock {
         }
     }
 
+    /// What [`now`](Self::now) gave at `instant`, which has only just passed.
+    pub(crate) fn at(&self, instant: Instant) -> Duration {
+        match &self.0 {
+            Source::Real { origin } => instant.saturating_duration_since(*origin),
+            Source::Manual { .. } => self.now(),
+        }
+    }
+
     /// Lets time pass: a manual clock jumps, and a real one sleeps.
     pub fn advance(&self, by: Duration) {
         match &self.0 {

@@ -16,7 +16,7 @@
 //!
 //! let schema = Schema::builder("raid").entity::<Boss>().build()?;
 //! let mut server = Server::listen("quic://127.0.0.1:0", schema.clone())?;
-//! let mut client = Client::connect(server.join_url(), schema)?;
+//! let mut client = Client::connect(&server.join_url(), schema)?;
 //!
 //! let boss = server.spawn(Boss { health: 500 })?;
 //! server.edit(boss, |boss: &mut Boss| boss.health -= 1)?;
@@ -43,6 +43,7 @@
 #[cfg(feature = "agones")]
 pub mod agones;
 pub mod bridge;
+mod certificate;
 mod client;
 mod clock;
 mod driver;
@@ -52,6 +53,7 @@ mod enet;
 mod gns;
 mod link_error;
 mod links;
+mod listener;
 #[cfg(feature = "metrics")]
 mod metrics;
 mod occupancy;
@@ -66,6 +68,7 @@ mod wait;
 mod websocket;
 mod webtransport;
 
+pub use certificate::Certificate;
 pub use client::{Client, ClientBuilder};
 pub use driver::IoThread;
 pub use lanewire_core::link::{CloseCode, Disconnect, Origin, Reason, Transport, UrlError};
@@ -83,10 +86,10 @@ pub use lanewire_core::{
 };
 pub use lanewire_derive::{Data, Entity, Rpc};
 pub use link_error::LinkError;
+pub use listener::{Listener, ListenerBuilder};
 #[cfg(feature = "metrics")]
 pub use metrics::Metrics;
 pub use pacer::Pacer;
-pub use quic::Certificate;
 pub use server::{Server, ServerBuilder};
 pub use tickets::Tickets;
 
@@ -101,6 +104,7 @@ pub mod __private {
 /// What the workspace's tests need below the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::certificate::with_calendar;
     pub use crate::client::with_webtransport;
     pub use crate::clock::Clock;
     pub use crate::driver::address::bind_one;
@@ -116,7 +120,7 @@ pub mod internal {
 
 /// Compiles the README's example, and runs the guide's.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"), include_str!("../../docs/resume.md"))]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"), include_str!("../../docs/resume.md"), include_str!("../../docs/matches.md"))]
 struct Manual;
 
 /// Compiles the examples of running in public.

@@ -34,6 +34,14 @@ pub enum LinkError {
     /// An allowed origin is malformed.
     #[error("{0:?} is not an origin; write a scheme, a host and perhaps a port, like https://game.example")]
     BadOrigin(String),
+    /// A match's path is malformed.
+    #[error("{0:?} is not a path for a match; use up to 254 ASCII letters, digits and the marks - . _ ~ /")]
+    BadPath(String),
+    /// Another match on the listener has the path.
+    #[error(
+        "another match on this listener has the path {0:?}; drop that server first, or choose another path"
+    )]
+    PathInUse(String),
     /// The name to listen on has no address.
     #[error("cannot listen on {host}, because the name did not resolve: {cause}")]
     Resolve {

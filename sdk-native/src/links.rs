@@ -1,14 +1,16 @@
 //! Turns a URL into a link that listens or connects.
 
 use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
 
 use lanewire_core::link::{JoinUrl, Link, LinkLimits, Scheme, UrlError};
 
+use crate::certificate::{Certificate, Keeper};
 use crate::clock::Clock;
-use crate::driver::{IoThread, Newcomers, address};
+use crate::driver::{IoThread, Newcomers, Routing, Switchboard, address};
 use crate::link_error::LinkError;
 use crate::origins::Origins;
-use crate::quic::{self, Certificate, Congestion};
+use crate::quic::{self, Congestion};
 use crate::websocket;
 
 /// How to listen.
@@ -55,31 +57,67 @@ pub struct Listening {
     pub addresses: Vec<SocketAddr>,
 }
 
-/// Starts to listen. It blocks only to read certificate files and to look up a host name.
+/// The tasks that listen at one URL.
+pub(crate) struct Opened {
+    pub(crate) board: Arc<Switchboard>,
+    pub(crate) fallback: Option<Arc<Switchboard>>,
+    /// The join URL without its pins.
+    pub(crate) url: JoinUrl,
+    pub(crate) addresses: Vec<SocketAddr>,
+}
+
+/// Starts to listen for one game, with no eye on the certificate's files once they are read.
 pub fn listen(
     io: &IoThread,
     clock: &Clock,
     url: &str,
     options: &ListenOptions,
 ) -> Result<Listening, LinkError> {
-    let url = parse(url, options.allow_insecure)?.with_fallback(None);
+    let mut keeper = None;
+    let Opened { board, fallback, url, addresses } =
+        open(io, Routing::Sole(clock), url, options, &mut keeper)?;
+    let link = |board: Arc<Switchboard>| Box::new(board.into_sole()) as _;
+    let join_url = with_pins(url, keeper.as_ref());
+    Ok(Listening { link: link(board), fallback: fallback.map(link), join_url, addresses })
+}
+
+/// Starts to listen, and starts the `keeper` if this is the first link to need a certificate.
+///
+/// It blocks only to read certificate files and to look up a host name.
+pub(crate) fn open(
+    io: &IoThread,
+    routing: Routing<'_>,
+    url: &str,
+    options: &ListenOptions,
+    keeper: &mut Option<Keeper>,
+) -> Result<Opened, LinkError> {
+    let url = parse(url, options.allow_insecure)?.with_fallback(None).with_pins([]);
     match url.scheme() {
-        Scheme::Quic | Scheme::Wss | Scheme::Ws => listen_for_web(io, clock, url, options),
+        Scheme::Quic | Scheme::Wss | Scheme::Ws => listen_for_web(io, routing, url, options, keeper),
         #[cfg(feature = "enet")]
-        Scheme::Enet => alone(crate::enet::listen(io, clock, &url, options)?, url, options),
+        Scheme::Enet => alone(crate::enet::listen(io, routing, &url, options)?, url, options),
         #[cfg(feature = "gns")]
-        Scheme::Gns => alone(crate::gns::listen(io, clock, &url, options)?, url, options),
+        Scheme::Gns => alone(crate::gns::listen(io, routing, &url, options)?, url, options),
         scheme => Err(UrlError::LinkNotBuilt(scheme.name()).into()),
+    }
+}
+
+/// Gives `url` the pins of this moment, if its link has a certificate.
+pub(crate) fn with_pins(url: JoinUrl, keeper: Option<&Keeper>) -> JoinUrl {
+    match (url.scheme(), keeper) {
+        (Scheme::Quic | Scheme::Wss, Some(keeper)) => url.with_pins(keeper.credentials.pins()),
+        _ => url,
     }
 }
 
 /// Listens on QUIC, on WebSocket, or on both.
 fn listen_for_web(
     io: &IoThread,
-    clock: &Clock,
+    routing: Routing<'_>,
     url: JoinUrl,
     options: &ListenOptions,
-) -> Result<Listening, LinkError> {
+    keeper: &mut Option<Keeper>,
+) -> Result<Opened, LinkError> {
     let web_scheme = match url.scheme() {
         Scheme::Quic if !options.certificate.is_pinned() => Some(Scheme::Wss),
         Scheme::Quic => options.allow_insecure.then_some(Scheme::Ws),
@@ -98,39 +136,30 @@ fn listen_for_web(
         }
     };
     let url = advertised(url, addresses[0], options)?;
+    let mut credentials = || -> Result<_, LinkError> {
+        let started = keeper.take().map_or_else(|| Keeper::start(&options.certificate, url.host()), Ok)?;
+        Ok(keeper.insert(started).credentials.clone())
+    };
+    let tls = (web_scheme == Some(Scheme::Wss)).then(&mut credentials).transpose()?;
+    let web = || websocket::listen(io, routing, tcp, tls, options);
     if url.scheme() != Scheme::Quic {
-        let (link, pin) = websocket::listen(io, clock, tcp, &url, options)?;
-        return Ok(Listening {
-            link: Box::new(link),
-            fallback: None,
-            join_url: url.with_pins(pin),
-            addresses,
-        });
+        return Ok(Opened { board: web()?, fallback: None, url, addresses });
     }
     let sockets = addresses.iter().copied().zip(udp).collect();
-    let (link, pin) = quic::listen(io, clock, sockets, url.host(), options)?;
+    let board = quic::listen(io, routing, sockets, credentials()?, options)?;
     let web_url = web_scheme.map(|scheme| url.clone().with_scheme(scheme));
-    let fallback = match &web_url {
-        Some(url) => Some(Box::new(websocket::listen(io, clock, tcp, url, options)?.0) as _),
-        None => None,
-    };
-    Ok(Listening {
-        link: Box::new(link),
-        fallback,
-        join_url: url.with_pins(pin).with_fallback(web_url),
-        addresses,
-    })
+    let fallback = web_url.is_some().then(web).transpose()?;
+    Ok(Opened { board, fallback, url: url.with_fallback(web_url), addresses })
 }
 
 /// A link that has no certificate and no fallback, and has bound `addresses`.
 #[cfg(any(feature = "enet", feature = "gns"))]
 fn alone(
-    (link, addresses): (impl Link + Send + 'static, Vec<SocketAddr>),
+    (board, addresses): (Arc<Switchboard>, Vec<SocketAddr>),
     url: JoinUrl,
     options: &ListenOptions,
-) -> Result<Listening, LinkError> {
-    let join_url = advertised(url, addresses[0], options)?.with_pins([]);
-    Ok(Listening { link: Box::new(link), fallback: None, join_url, addresses })
+) -> Result<Opened, LinkError> {
+    Ok(Opened { board, fallback: None, url: advertised(url, addresses[0], options)?, addresses })
 }
 
 /// Where clients reach a listener that `url` made bind `bound`.

@@ -10,16 +10,14 @@ use lanewire_core::session::{Admission, Endpoint, ServerConfig, ServerEvent, Ser
 use ring::rand::SystemRandom;
 
 use crate::clock::Clock;
-use crate::driver::Newcomers;
-use crate::links::{ListenOptions, listen};
+use crate::listener::Address;
 #[cfg(feature = "metrics")]
 use crate::metrics::{Metrics, Recorder};
 use crate::occupancy::Occupancy;
-use crate::origins::Origins;
 use crate::quic::Congestion;
 use crate::tickets::{Checker, Tickets};
 use crate::wait::Waiter;
-use crate::{Certificate, IoThread, LinkError};
+use crate::{Certificate, IoThread, LinkError, Listener, ListenerBuilder};
 
 /// An authoritative server.
 ///
@@ -34,7 +32,7 @@ pub struct Server {
     pub(crate) local: memory::Dialer,
     pub(crate) occupancy: Occupancy,
     waiter: Waiter,
-    join_urls: Vec<String>,
+    reached_at: Vec<Address>,
     addresses: Vec<SocketAddr>,
     #[cfg(feature = "metrics")]
     recorder: Option<Recorder>,
@@ -51,26 +49,26 @@ impl Server {
         ServerBuilder {
             schema,
             config: ServerConfig::default(),
-            urls: Vec::new(),
-            origins: Vec::new(),
-            options: ListenOptions::default(),
+            own: Listener::builder(),
+            shared: Vec::new(),
             tickets: None,
             #[cfg(feature = "metrics")]
             metrics: None,
-            io: None,
             clock: Clock::real(),
         }
     }
 
     /// What players pass to [`Client::connect`](crate::Client::connect): the first of
     /// [`join_urls`](Self::join_urls), or an empty string if the server listens nowhere.
-    pub fn join_url(&self) -> &str {
-        self.join_urls.first().map_or("", String::as_str)
+    pub fn join_url(&self) -> String {
+        self.reached_at.iter().flat_map(Address::join_urls).next().unwrap_or_default()
     }
 
-    /// A URL for each place that the server listens at, with the real port and the certificate's pin.
-    pub fn join_urls(&self) -> &[String] {
-        &self.join_urls
+    /// A URL for each place that the server listens at, with the real port and the certificate's pins.
+    ///
+    /// The pins change when a self-signed certificate rotates, so ask again rather than keep a URL for weeks.
+    pub fn join_urls(&self) -> Vec<String> {
+        self.reached_at.iter().flat_map(Address::join_urls).collect()
     }
 
     /// The addresses really bound.
@@ -173,7 +171,7 @@ impl Drop for Server {
 
 impl std::fmt::Debug for Server {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Server").field("join_urls", &self.join_urls).finish_non_exhaustive()
+        f.debug_struct("Server").field("join_urls", &self.join_urls()).finish_non_exhaustive()
     }
 }
 
@@ -183,26 +181,33 @@ impl std::fmt::Debug for Server {
 pub struct ServerBuilder {
     schema: Schema,
     config: ServerConfig,
-    urls: Vec<String>,
-    origins: Vec<String>,
-    options: ListenOptions,
+    own: ListenerBuilder,
+    shared: Vec<(Listener, String)>,
     tickets: Option<Tickets>,
     #[cfg(feature = "metrics")]
     metrics: Option<(Metrics, String)>,
-    io: Option<IoThread>,
     clock: Clock,
 }
 
 /// Makes a server run another congestion controller, to compare it with the default.
 pub fn with_congestion(mut builder: ServerBuilder, congestion: Congestion) -> ServerBuilder {
-    builder.options.congestion = congestion;
+    builder.own.options.congestion = congestion;
     builder
 }
 
 impl ServerBuilder {
     /// Adds a place to listen at. Port 0 picks a free port.
     pub fn listen(mut self, url: impl Into<String>) -> Self {
-        self.urls.push(url.into());
+        self.own = self.own.listen(url);
+        self
+    }
+
+    /// Makes the server the match at `path`, such as `/eu/42`, on a listener that it shares with others.
+    ///
+    /// The path is free again once the server is dropped. The listener's certificate, origins, advertised host,
+    /// `timeout` and `handshakes_per_second` hold there, and this builder's only where it [listens](Self::listen) itself.
+    pub fn listen_on(mut self, listener: &Listener, path: impl Into<String>) -> Self {
+        self.shared.push((listener.clone(), path.into()));
         self
     }
 
@@ -233,13 +238,13 @@ impl ServerBuilder {
 
     /// Presents this certificate, in place of a new self-signed one.
     pub fn certificate(mut self, certificate: Certificate) -> Self {
-        self.options.certificate = certificate;
+        self.own = self.own.certificate(certificate);
         self
     }
 
     /// Puts this host in the join URLs, where players do not reach the server at the address it listens on.
     pub fn advertised_host(mut self, host: impl Into<String>) -> Self {
-        self.options.advertised_host = Some(host.into());
+        self.own = self.own.advertised_host(host);
         self
     }
 
@@ -247,20 +252,20 @@ impl ServerBuilder {
     ///
     /// Only browsers state an origin, so this keeps out other sites' pages but no other program.
     pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
-        self.origins.push(origin.into());
+        self.own = self.own.allow_origin(origin);
         self
     }
 
     /// Allows `ws://`, `gns://` and `enet://` listeners, and a `ws://` fallback beside a `quic://`
     /// listener whose certificate is self-signed. Anyone on the path can read and change that traffic.
     pub fn allow_insecure(mut self) -> Self {
-        self.options.allow_insecure = true;
+        self.own = self.own.allow_insecure();
         self
     }
 
     /// Shares an I/O thread, in place of starting one.
     pub fn io_thread(mut self, io: &IoThread) -> Self {
-        self.io = Some(io.clone());
+        self.own = self.own.io_thread(io);
         self
     }
 
@@ -272,10 +277,10 @@ impl ServerBuilder {
 
     /// Starts the server.
     pub fn start(self) -> Result<Server, LinkError> {
-        let Self { schema, config, urls, origins, mut options, mut io, clock, .. } = self;
-        options.origins = Origins::only(origins)?;
-        options.limits = LinkLimits { timeout: config.timeout, ..options.limits };
-        options.newcomers = Newcomers::new(config.handshakes_per_second);
+        let Self { schema, config, own, shared, clock, .. } = self;
+        if !shared.is_empty() {
+            own.check_for_match()?;
+        }
         let mut endpoint = Endpoint::<_, Box<dyn Link + Send>>::new(ServerSession::new(schema, config)?);
         endpoint
             .session
@@ -284,23 +289,19 @@ impl ServerBuilder {
             let check = move |text: &str| checker.check(text).map_err(|refusal| refusal.to_string());
             endpoint.session.check_tickets_with(Box::new(check));
         }
-        let listener = memory::Listener::new(options.limits);
+        let config = endpoint.session.config();
+        let listener = memory::Listener::new(LinkLimits { timeout: config.timeout, ..LinkLimits::default() });
+        let mut entrances = vec![own.start_sole(config, &clock)?];
+        for (listener, path) in shared {
+            entrances.push(listener.attach(&path, &clock, config.max_joining)?);
+        }
         let local = listener.dialer();
         endpoint.add_link(Box::new(listener));
-        let (mut join_urls, mut addresses) = (Vec::new(), Vec::new());
-        for url in urls {
-            let thread = io.take().map_or_else(IoThread::new, Ok)?;
-            let listening = listen(io.insert(thread), &clock, &url, &options)?;
-            tracing::info!("listening at {}", listening.join_url);
-            endpoint.add_link(listening.link);
-            if let Some(link) = listening.fallback {
-                endpoint.add_link(link);
-            }
-            join_urls.push(listening.join_url.to_string());
-            addresses.extend(listening.addresses);
-        }
+        let (links, reached_at): (Vec<_>, Vec<_>) = entrances.into_iter().unzip();
+        links.into_iter().flatten().for_each(|link| endpoint.add_link(Box::new(link)));
+        let addresses = reached_at.iter().flat_map(Address::bound).copied().collect();
         #[cfg(feature = "metrics")]
-        let listeners = addresses.first().map(|first| (*first, options.newcomers)).into_iter().collect();
+        let listeners = reached_at.iter().filter_map(Address::handshakes).collect();
         #[cfg(feature = "metrics")]
         let recorder = self.metrics.map(|(to, name)| Recorder::new(to, name, listeners)).transpose()?;
         let occupancy = Occupancy::new(clock.now());
@@ -310,7 +311,7 @@ impl ServerBuilder {
             local,
             occupancy,
             waiter: Waiter::default(),
-            join_urls,
+            reached_at,
             addresses,
             #[cfg(feature = "metrics")]
             recorder,

@@ -73,7 +73,7 @@ impl Match {
     }
 
     fn connect(&mut self) {
-        self.clients.push(Client::connect(self.server.join_url(), schema()).unwrap());
+        self.clients.push(Client::connect(&self.server.join_url(), schema()).unwrap());
     }
 
     /// `name`, or `name reason`.

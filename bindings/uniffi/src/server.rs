@@ -33,12 +33,12 @@ impl Server {
 
     /// What players connect to, or an empty string if the server listens nowhere.
     pub fn join_url(&self) -> Result<String> {
-        self.0.with(|server| Ok(server.join_url().into()))
+        self.0.with(|server| Ok(server.join_url()))
     }
 
     /// A URL for each place that the server listens at.
     pub fn join_urls(&self) -> Result<Vec<String>> {
-        self.0.with(|server| Ok(server.join_urls().into()))
+        self.0.with(|server| Ok(server.join_urls()))
     }
 
     /// Ends the tick, and sends its state, calls and messages.

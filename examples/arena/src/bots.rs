@@ -38,7 +38,7 @@ impl Bots {
             let name = format!("{} {}", NAMES[number % NAMES.len()], number + 1);
             let client = switches.configure(Client::builder(protocol::schema()).join_data(name.as_str()));
             let client = match route {
-                Route::JoinUrl => client.io_thread(&io).connect(server.join_url())?,
+                Route::JoinUrl => client.io_thread(&io).connect(&server.join_url())?,
                 Route::InProcess => client.connect_local(server)?,
             };
             Ok(Bot::new(name, Pilot::new(client, switches)))

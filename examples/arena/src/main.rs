@@ -97,7 +97,7 @@ fn main() -> Result<()> {
         server = server.metrics(metrics, "arena");
     }
     let mut game = Game::start(server, arguments.round_seconds)?;
-    let url = game.server.join_url().to_owned();
+    let url = game.server.join_url();
     writeln!(io::stdout(), "join at {url}")?;
     if let Some(metrics) = metrics {
         writeln!(io::stdout(), "metrics at http://{}/metrics", metrics.address())?;

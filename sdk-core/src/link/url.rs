@@ -197,6 +197,17 @@ impl JoinUrl {
         Self { port, ..self }
     }
 
+    /// The same URL with another path, on its fallback too. The path is empty or starts with a slash.
+    pub fn with_path(mut self, path: &str) -> Result<Self, UrlError> {
+        let is_path_byte = |byte: u8| byte.is_ascii_graphic() && !b"?#".contains(&byte);
+        if !(path.is_empty() || path.starts_with('/')) || !path.bytes().all(is_path_byte) {
+            return Err(UrlError::BadPath(path.into()));
+        }
+        self.path = if path == "/" { "" } else { path }.into();
+        self.fallback.iter_mut().for_each(|fallback| fallback.path.clone_from(&self.path));
+        Ok(self)
+    }
+
     /// The same URL with these pins in place of its own.
     #[must_use]
     pub fn with_pins(self, pins: impl IntoIterator<Item = Pin>) -> Self {

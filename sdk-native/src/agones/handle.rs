@@ -57,7 +57,7 @@ impl Agones {
     /// Call this in every pass of the game's loop. Health pings go out only while it is called, and it keeps the
     /// published join URL and the count of players current. A peer that is away still counts.
     pub fn update(&mut self, server: &Server) {
-        self.report(|| Report { join_url: server.join_url().to_owned(), players: server.peers().count() });
+        self.report(|| Report { join_url: server.join_url(), players: server.peers().count() });
     }
 
     /// Takes the place of [`update`](Self::update) in a process that has several servers, or does not count each

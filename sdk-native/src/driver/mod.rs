@@ -17,7 +17,7 @@ mod udp;
 mod window;
 
 pub(crate) use dial::{Dial, Step};
-pub(crate) use exchange::{Exchange, Orders, ThreadLink};
+pub(crate) use exchange::{Exchange, Orders, Routing, Switchboard, ThreadLink};
 pub(crate) use newcomers::Newcomer;
 pub use newcomers::Newcomers;
 pub(crate) use prefetch::prefetch;

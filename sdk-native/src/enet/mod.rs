@@ -12,31 +12,32 @@ mod screen;
 mod wire;
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use lanewire_core::link::JoinUrl;
 
 use self::endpoint::{Endpoint, Role};
 use crate::clock::Clock;
-use crate::driver::{Dial, IoThread, ThreadLink, UdpPort, address};
+use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, UdpPort, address};
 use crate::link_error::LinkError;
 use crate::links::{ConnectOptions, ListenOptions};
 
 /// Accepts connections at `url`. Also returns the addresses really bound.
 pub(crate) fn listen(
     io: &IoThread,
-    clock: &Clock,
+    routing: Routing<'_>,
     url: &JoinUrl,
     options: &ListenOptions,
-) -> Result<(ThreadLink, Vec<SocketAddr>), LinkError> {
+) -> Result<(Arc<Switchboard>, Vec<SocketAddr>), LinkError> {
     let (addresses, sockets): (Vec<_>, Vec<_>) =
         address::bind(url.host(), url.port(), address::bind_one)?.into_iter().unzip();
-    let link = ThreadLink::spawn(io, clock, options.limits, |seat, exchange| {
+    let board = Switchboard::spawn(io, routing, options.limits, |seat, exchange| {
         let ports =
             sockets.into_iter().enumerate().map(|(source, socket)| UdpPort::new(socket, seat, source));
         let role = Role::Server(options.newcomers.clone());
         Ok(Endpoint::new(seat, exchange, url, options.limits.timeout, role, ports.collect::<Result<_, _>>()?))
     })?;
-    Ok((link, addresses))
+    Ok((board, addresses))
 }
 
 /// Starts one connection to `url`.

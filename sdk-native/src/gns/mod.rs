@@ -14,6 +14,7 @@ mod socket;
 mod wire;
 
 use std::net::SocketAddr;
+use std::sync::Arc;
 
 use lanewire_core::link::JoinUrl;
 
@@ -21,27 +22,27 @@ use self::endpoint::Endpoint;
 use self::library::Station;
 use self::socket::Listener;
 use crate::clock::Clock;
-use crate::driver::{Dial, IoThread, ThreadLink, address};
+use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, address};
 use crate::link_error::LinkError;
 use crate::links::{ConnectOptions, ListenOptions};
 
 /// Accepts connections at `url`. Also returns the addresses bound.
 pub(crate) fn listen(
     io: &IoThread,
-    clock: &Clock,
+    routing: Routing<'_>,
     url: &JoinUrl,
     options: &ListenOptions,
-) -> Result<(ThreadLink, Vec<SocketAddr>), LinkError> {
+) -> Result<(Arc<Switchboard>, Vec<SocketAddr>), LinkError> {
     let station = Station::open().map_err(LinkError::System)?;
     let (addresses, listeners) =
         address::bind(url.host(), url.port(), |address| Listener::bind(&station, address))?
             .into_iter()
             .unzip();
-    let link = ThreadLink::spawn(io, clock, options.limits, |seat, exchange| {
+    let board = Switchboard::spawn(io, routing, options.limits, |seat, exchange| {
         station.wake(seat);
         Ok(Endpoint::server(station, exchange, options, listeners))
     })?;
-    Ok((link, addresses))
+    Ok((board, addresses))
 }
 
 /// Starts one connection to `url`.

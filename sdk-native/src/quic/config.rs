@@ -8,11 +8,10 @@ use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt};
 use rustls::version::TLS13;
 
-use super::certificate::Identity;
 use super::congestion::Congestion;
 use super::trust::Trust;
+use crate::certificate::Credentials;
 use crate::driver::FOREVER;
-use crate::link_error::LinkError;
 use crate::webtransport;
 
 pub(super) const ALPN: &[u8] = b"lanewire/1";
@@ -24,38 +23,32 @@ pub(super) const MAX_DATAGRAM: usize = 1100;
 pub(super) const ACK_DELAY: Duration = Duration::from_millis(25);
 
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is the easier to cross-compile")]
-fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
-pub(crate) fn server_tls(identity: Identity) -> Result<rustls::ServerConfig, LinkError> {
+pub(crate) fn server_tls(credentials: Arc<Credentials>) -> rustls::ServerConfig {
     let mut tls = rustls::ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&TLS13])
-        .and_then(|builder| builder.with_no_client_auth().with_single_cert(identity.chain, identity.key))
-        .map_err(|error| {
-            LinkError::Certificate(match error {
-                rustls::Error::InconsistentKeys(_) => {
-                    "the private key is not that of the chain's first certificate".into()
-                }
-                error => format!("the certificate or its key is unusable: {error}"),
-            })
-        })?;
+        .expect("ring has the cipher suites of TLS 1.3")
+        .with_no_client_auth()
+        .with_cert_resolver(credentials);
     tls.send_tls13_tickets = 0;
-    Ok(tls)
+    tls
 }
 
 pub(super) fn server(
-    identity: Identity,
+    credentials: Arc<Credentials>,
     limits: &LinkLimits,
     congestion: Congestion,
-) -> Result<ServerConfig, LinkError> {
-    let mut tls = server_tls(identity)?;
+) -> ServerConfig {
+    let mut tls = server_tls(credentials);
     tls.alpn_protocols = vec![ALPN.into(), webtransport::ALPN.into()];
     let crypto = QuicServerConfig::try_from(tls).expect("ring has QUIC's initial cipher suite");
     let mut config = ServerConfig::with_crypto(Arc::new(crypto));
     // The one two-way stream is for WebTransport's request.
     config.transport_config(transport(limits, 1, congestion));
-    Ok(config)
+    config
 }
 
 /// It blocks if [`Trust::blocks`].

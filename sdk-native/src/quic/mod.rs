@@ -3,13 +3,11 @@
 //! `docs/wire-quic.md` specifies what it puts on the wire. A client that asks for HTTP/3 gets the same
 //! link inside a [`webtransport`] session.
 
-mod certificate;
 mod config;
 mod congestion;
 mod connection;
 mod endpoint;
 mod failure;
-mod pinning;
 mod receiver;
 mod sender;
 mod trust;
@@ -17,38 +15,35 @@ mod trust;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
-use lanewire_core::link::{JoinUrl, Pin};
+use lanewire_core::link::JoinUrl;
 
-pub use certificate::Certificate;
-pub(crate) use config::{client_tls, server_tls};
+pub(crate) use config::{client_tls, provider, server_tls};
 pub use congestion::Congestion;
 pub(crate) use trust::Trust;
 
 use self::endpoint::Endpoint;
+use crate::certificate::Credentials;
 use crate::clock::Clock;
-use crate::driver::{Dial, IoThread, ThreadLink, UdpPort};
+use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, UdpPort};
 use crate::link_error::LinkError;
 use crate::links::{ConnectOptions, ListenOptions};
 use crate::webtransport::{self, Side};
 
-/// Accepts connections on `sockets` as `host`. Also returns the pin, if clients need one.
+/// Accepts connections on `sockets`.
 pub(crate) fn listen(
     io: &IoThread,
-    clock: &Clock,
+    routing: Routing<'_>,
     sockets: Vec<(SocketAddr, UdpSocket)>,
-    host: &str,
+    credentials: Arc<Credentials>,
     options: &ListenOptions,
-) -> Result<(ThreadLink, Option<Pin>), LinkError> {
-    let identity = options.certificate.load(host)?;
-    let pin = identity.pin;
-    let config = config::server(identity, &options.limits, options.congestion)?;
+) -> Result<Arc<Switchboard>, LinkError> {
+    let config = config::server(credentials, &options.limits, options.congestion);
     let web = Side::Server(Arc::new(options.origins.clone()));
-    let link = ThreadLink::spawn(io, clock, options.limits, |seat, exchange| {
+    Switchboard::spawn(io, routing, options.limits, |seat, exchange| {
         let ports =
             sockets.into_iter().enumerate().map(|(source, (_, socket))| UdpPort::new(socket, seat, source));
         Ok(Endpoint::server(seat, exchange, options, config, web, ports.collect::<Result<_, _>>()?))
-    })?;
-    Ok((link, pin))
+    })
 }
 
 /// Starts one connection to `url`.

@@ -9,7 +9,7 @@ use rustls::crypto::{CryptoProvider, WebPkiSupportedAlgorithms};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
-use super::certificate::{certificates, pin_of};
+use crate::certificate::{certificates, pin_of};
 use crate::link_error::LinkError;
 use crate::links::ConnectOptions;
 

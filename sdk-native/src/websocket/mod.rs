@@ -10,39 +10,36 @@ mod pipe;
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use lanewire_core::link::{JoinUrl, Pin, Scheme};
+use lanewire_core::link::{JoinUrl, Scheme};
 
 use self::endpoint::Endpoint;
 use self::handshake::Acceptor;
+use crate::certificate::Credentials;
 use crate::clock::Clock;
-use crate::driver::{Dial, IoThread, ThreadLink};
+use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink};
 use crate::link_error::LinkError;
 use crate::links::{ConnectOptions, ListenOptions};
 use crate::quic::{Trust, client_tls, server_tls};
 
 const ALPN: &[u8] = b"http/1.1";
 
-/// Accepts connections on `listeners` as `url`. Also returns the pin, if clients need one.
+/// Accepts connections on `listeners`, over TLS if there are `credentials`.
 pub(crate) fn listen(
     io: &IoThread,
-    clock: &Clock,
+    routing: Routing<'_>,
     listeners: Vec<TcpListener>,
-    url: &JoinUrl,
+    credentials: Option<Arc<Credentials>>,
     options: &ListenOptions,
-) -> Result<(ThreadLink, Option<Pin>), LinkError> {
-    let (mut tls, mut pin) = (None, None);
-    if url.scheme() == Scheme::Wss {
-        let identity = options.certificate.load(url.host())?;
-        pin = identity.pin;
-        let mut config = server_tls(identity)?;
+) -> Result<Arc<Switchboard>, LinkError> {
+    let tls = credentials.map(|credentials| {
+        let mut config = server_tls(credentials);
         config.alpn_protocols = vec![ALPN.into()];
-        tls = Some(Arc::new(config));
-    }
+        Arc::new(config)
+    });
     let acceptor = Acceptor { tls, origins: Arc::new(options.origins.clone()) };
-    let link = ThreadLink::spawn(io, clock, options.limits, |seat, exchange| {
+    Switchboard::spawn(io, routing, options.limits, |seat, exchange| {
         Endpoint::server(seat, exchange, &options.limits, acceptor, options.newcomers.clone(), listeners)
-    })?;
-    Ok((link, pin))
+    })
 }
 
 /// Starts one connection to `url`.

@@ -76,7 +76,7 @@ impl Door {
     /// Runs until both sides have the verdict. Of a client that is refused, the game must hear nothing else, and
     /// the client must have been sent nothing.
     pub(crate) fn enter_as(&mut self, client: ClientBuilder) -> Result<Ticket, Disconnect> {
-        let mut client = client.allow_insecure().connect(self.server.join_url()).unwrap();
+        let mut client = client.allow_insecure().connect(&self.server.join_url()).unwrap();
         let (mut asked, mut verdict, mut told) = (false, None, Vec::new());
         let deadline = Instant::now() + Duration::from_secs(60);
         while verdict.is_none() || told.is_empty() {

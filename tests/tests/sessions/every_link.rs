@@ -8,13 +8,13 @@ use lanewire::{Client, ClientBuilder, IoThread, Server, ServerConfig, Transport}
 use crate::game::*;
 use crate::rig::*;
 
-const LINKS: [Transport; 5] =
+pub(crate) const LINKS: [Transport; 5] =
     [Transport::Quic, Transport::WebTransport, Transport::WebSocket, Transport::Gns, Transport::Enet];
 
 /// Many handshakes at once take long in a debug build on a busy machine.
 const LONG: (Duration, Duration) = (secs(60), secs(60));
 
-fn client(link: Transport) -> ClientBuilder {
+pub(crate) fn client(link: Transport) -> ClientBuilder {
     let builder = Client::builder(schema())
         .config(|config| (config.timeout, config.join_timeout) = LONG)
         .allow_insecure();

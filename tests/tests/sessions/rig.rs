@@ -173,7 +173,7 @@ impl Rig {
             self[index].control = Some(control);
             return index;
         }
-        let mut url = self.server.join_url().to_owned();
+        let mut url = self.server.join_url();
         if faults != clean() {
             let relay = Relay::start(self.server.addresses()[0], faults, seed);
             url = relay.url(&url.parse().unwrap());

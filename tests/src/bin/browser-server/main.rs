@@ -60,7 +60,7 @@ enum Command {
 fn main() -> Result<()> {
     let options = serde_json::from_str(&env::args().nth(1).context("expected the options as JSON")?)?;
     let (server, authority) = listen(options)?;
-    let url = server.join_url().to_owned();
+    let url = server.join_url();
     let relay = Relay::start(server.addresses()[0], Faults::default(), 1);
     report(
         json!({ "event": "ready", "url": url, "relayed": relay.url(&url.parse()?), "authority": authority }),

@@ -48,6 +48,9 @@ pub(crate) struct Serve {
     /// The certificate's private key in PEM
     #[arg(long, value_name = "FILE", requires = "certificate")]
     key: Option<PathBuf>,
+    /// Keep the self-signed certificate in this file, made if missing, so that join URLs outlive a restart
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["certificate", "key"])]
+    stored_certificate: Option<PathBuf>,
     /// The host to put in the join URLs, where clients do not reach the server at the address it listens on
     #[arg(long, value_name = "HOST")]
     advertised_host: Option<String>,
@@ -72,7 +75,8 @@ impl Serve {
         let mut server = self.start(&*scene, metrics.as_ref())?;
         scene.populate(&mut server, self.entities)?;
         let metrics = metrics.map(|metrics| format!("http://{}/metrics", metrics.address()));
-        output.report(&Listening { join: server.join_urls(), metrics })?;
+        let mut join = server.join_urls();
+        output.report(&Listening { join: &join, metrics })?;
 
         let (start, mut pacer) = (Instant::now(), Pacer::new(server.config().tick_rate));
         let within = |limit: Option<Duration>| limit.is_none_or(|limit| start.elapsed() < limit);
@@ -94,6 +98,11 @@ impl Serve {
             }
             server.tick();
             totals.ticks += 1;
+            // The pins change when the certificate rotates.
+            if totals.ticks.is_multiple_of(1024) && server.join_urls() != join {
+                join = server.join_urls();
+                output.report(&Listening { join: &join, metrics: None })?;
+            }
             totals.skipped_ticks += pacer.wait();
         };
         // Dropping the server waits until the clients have this, and all that was sent before it.
@@ -115,6 +124,9 @@ impl Serve {
         }
         if let (Some(chain), Some(key)) = (&self.certificate, &self.key) {
             builder = builder.certificate(Certificate::pem_files(chain, key));
+        }
+        if let Some(file) = &self.stored_certificate {
+            builder = builder.certificate(Certificate::stored(file));
         }
         if let Some(host) = &self.advertised_host {
             builder = builder.advertised_host(host);

@@ -104,6 +104,17 @@ fn a_pem_certificate_is_accepted_only_with_its_root_or_by_choice() {
 }
 
 #[test]
+fn a_stored_certificate_keeps_its_pins_across_a_restart() {
+    let directory = tempfile::tempdir().unwrap();
+    let pins = || {
+        let flags = "--entities 0 --stored-certificate stored.pem";
+        let server = Served::start(serve_command(flags).current_dir(&directory));
+        server.urls[0].split_once("?pin=").unwrap().1.to_owned()
+    };
+    assert_eq!(pins(), pins());
+}
+
+#[test]
 fn a_server_that_cannot_start_says_why() {
     let running = Served::drift("--entities 0");
     let taken = running.urls[0].split('?').next().unwrap();

@@ -86,7 +86,7 @@ pub(crate) fn while_stepping<R: Send>(
         }
     }
 
-    let (url, done) = (server.join_url().to_owned(), AtomicBool::new(false));
+    let (url, done) = (server.join_url(), AtomicBool::new(false));
     thread::scope(|scope| {
         scope.spawn(|| {
             let (start, mut pacer) = (Instant::now(), Pacer::new(server.config().tick_rate));

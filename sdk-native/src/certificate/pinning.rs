@@ -28,7 +28,8 @@ pub(super) enum BrokenRule {
     NotYetValid(Time),
 }
 
-pub(super) fn check(der: &[u8], now: SystemTime) -> Result<(), BrokenRule> {
+/// Checks the rules that do not depend on the time, and returns from when and to when the certificate is valid.
+pub(super) fn dates(der: &[u8]) -> Result<(Time, Time), BrokenRule> {
     let certificate = Certificate::from_der(der).map_err(|_| BrokenRule::Format)?;
     let fields = certificate.tbs_certificate();
     if fields.version() != Version::V3 {
@@ -40,8 +41,14 @@ pub(super) fn check(der: &[u8], now: SystemTime) -> Result<(), BrokenRule> {
     }
     let (from, to) = (fields.validity().not_before, fields.validity().not_after);
     if to.to_unix_duration() > from.to_unix_duration() + MAX_VALIDITY {
-        Err(BrokenRule::TooLong(from, to))
-    } else if now > UNIX_EPOCH + to.to_unix_duration() {
+        return Err(BrokenRule::TooLong(from, to));
+    }
+    Ok((from, to))
+}
+
+pub(super) fn check(der: &[u8], now: SystemTime) -> Result<(), BrokenRule> {
+    let (from, to) = dates(der)?;
+    if now > UNIX_EPOCH + to.to_unix_duration() {
         Err(BrokenRule::Expired(to))
     } else if now < UNIX_EPOCH + from.to_unix_duration() {
         Err(BrokenRule::NotYetValid(from))
