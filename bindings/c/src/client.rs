@@ -10,7 +10,7 @@ use lanewire::{Client, ClientBuilder, ClientConfig, ClientStatus, Interpolation}
 use crate::endpoint::{self, Endpoint, Role, lw_endpoint, lw_map, lw_peer};
 use crate::handles::wrong_kind;
 use crate::pointers::{
-    Growing, Out, choice, growing, number_of, optional_text, read_sized, slice, text, write_sized,
+    Growing, Out, c_text, choice, growing, number_of, optional_text, read_sized, slice, text, write_sized,
 };
 use crate::result::{Result, guard, lw_result};
 use crate::schema::catalog::{Catalog, millis};
@@ -29,6 +29,8 @@ pub const LW_STATUS_CONNECTED: u32 = 1;
 pub const LW_STATUS_CLOSING: u32 = 2;
 /// The session has ended, or never began. The world stays readable.
 pub const LW_STATUS_DISCONNECTED: u32 = 3;
+/// Still in the session, between `LW_EVENT_AWAY` and `LW_EVENT_BACK`.
+pub const LW_STATUS_AWAY: u32 = 4;
 
 /// What a client shows at the tick that it draws, and not as soon as it arrives.
 pub type lw_interpolation = u32;
@@ -47,7 +49,7 @@ pub const LW_INTERPOLATION_STATE_AND_EVENTS: lw_interpolation = 2;
 pub struct lw_client_options {
     /// Set by `lw_client_options_init`.
     pub size: usize,
-    /// What the server's admission step is shown, such as a name or a token.
+    /// What the server's admission step is shown, such as a name.
     pub join_data: *const u8,
     /// The bytes of `join_data`: 16 KiB at most.
     pub join_data_size: usize,
@@ -81,6 +83,12 @@ pub struct lw_client_options {
     pub interpolation: lw_interpolation,
     /// For how long a moving entity carries on when its next state is late.
     pub max_extrapolation_ms: u64,
+    /// The join ticket, for a server that requires one; or null.
+    pub ticket: *const c_char,
+    /// The `lw_client_resume_token` of a session to take over, or null to join afresh.
+    pub resume_token: *const c_char,
+    /// If not 0, as it is by default, the session outlives its link if the server allows that.
+    pub resume: u64,
 }
 
 /// Where a client's session stands.
@@ -125,7 +133,7 @@ pub struct lw_faults {
     pub bytes_per_second: u64,
 }
 
-growing!(lw_client_options, lw_client_info, lw_faults);
+growing!(lw_client_options from ticket, lw_client_info, lw_faults);
 
 pub(crate) fn interpolation(number: lw_interpolation) -> Result<Interpolation> {
     use Interpolation::*;
@@ -146,6 +154,7 @@ impl lw_client_options {
             stall_timeout_ms: millis(config.stall_timeout),
             linger_ms: millis(config.linger),
             max_extrapolation_ms: millis(config.max_extrapolation).into(),
+            resume: config.resume.into(),
             ..Self::zeroed()
         }
     }
@@ -161,6 +170,7 @@ impl lw_client_options {
         config.stall_timeout = duration(self.stall_timeout_ms);
         config.linger = duration(self.linger_ms);
         config.clock = self.clock != 0;
+        config.resume = self.resume != 0;
         config.max_extrapolation = Duration::from_millis(self.max_extrapolation_ms);
     }
 }
@@ -177,6 +187,12 @@ unsafe fn prepare(
         .config(|config| options.apply(config))
         .config(|config| config.interpolation = interpolation)
         .join_data(slice(options.join_data, options.join_data_size, "join_data")?);
+    if let Some(ticket) = optional_text(options.ticket, "ticket")? {
+        builder = builder.ticket(ticket);
+    }
+    if let Some(token) = optional_text(options.resume_token, "resume_token")? {
+        builder = builder.resume_token(token);
+    }
     if let Some(roots) = optional_text(options.root_certificates, "root_certificates")? {
         builder = builder.root_certificates(roots);
     }
@@ -268,7 +284,7 @@ pub unsafe extern "C" fn lw_client_describe(client: lw_client, info: *mut lw_cli
         let client = endpoint.role.client()?;
         let described = lw_client_info {
             size: 0,
-            status: number_of(&[Connecting, Connected, Closing, Disconnected], &client.status()),
+            status: number_of(&[Connecting, Connected, Closing, Disconnected, Away], &client.status()),
             tick_rate: client.tick_rate().unwrap_or(0),
             synced: client.is_synced().into(),
             close_code: client.disconnect_reason().map_or(0, |why| why.code.number()),
@@ -277,5 +293,24 @@ pub unsafe extern "C" fn lw_client_describe(client: lw_client, info: *mut lw_cli
             loading: client.is_loading().into(),
         };
         write_sized(info, described)
+    })
+}
+
+/// Gives up the link and resumes over a new one, without waiting for `timeout_ms`. Call it when the system says that
+/// the network has changed. `LW_EVENT_AWAY` follows, unless the client is away already.
+#[unsafe(no_mangle)]
+pub extern "C" fn lw_client_reconnect(client: lw_client) -> lw_result {
+    endpoint::with(client, |endpoint| Ok(endpoint.role.client()?.reconnect()?))
+}
+
+/// The secret with which a restarted client takes this session over; keep it out of logs and URLs. It is null before
+/// `LW_EVENT_CONNECTED`, and if either side has turned resuming off. The text is good until this is next called.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lw_client_resume_token(client: lw_client, token: *mut *const c_char) -> lw_result {
+    endpoint::with(client, |endpoint| {
+        let token = Out::one(token, "token")?;
+        let Some(found) = endpoint.role.client()?.resume_token() else { return token.set(std::ptr::null()) };
+        endpoint.resume_token = c_text(found);
+        token.set(endpoint.resume_token.as_ptr())
     })
 }

@@ -52,7 +52,7 @@ pub const LW_CLOSE_SCHEMA: u32 = 5;
 pub const LW_CLOSE_PROTOCOL: u32 = 6;
 /// The peer's reliable queue overflowed.
 pub const LW_CLOSE_SLOW_CONSUMER: u32 = 7;
-/// The peer passed a rate limit that kicks.
+/// The peer passed a rate limit that kicks, or one of the `inbound_` budgets.
 pub const LW_CLOSE_RATE_LIMITED: u32 = 8;
 /// Nothing arrived in time.
 pub const LW_CLOSE_TIMEOUT: u32 = 9;
@@ -64,6 +64,14 @@ pub const LW_CLOSE_UNREACHABLE: u32 = 11;
 pub const LW_CLOSE_CERTIFICATE: u32 = 12;
 /// The transport failed in another way.
 pub const LW_CLOSE_LINK: u32 = 13;
+/// The server requires a join ticket, and did not accept the client's. The text starts with the cause's name.
+pub const LW_CLOSE_TICKET: u32 = 14;
+/// The session that the client asked to resume has ended, or its token is wrong. Join afresh.
+pub const LW_CLOSE_NO_SESSION: u32 = 15;
+/// Another client has taken the session over with its token.
+pub const LW_CLOSE_REPLACED: u32 = 16;
+/// The listener has no match at the URL's path.
+pub const LW_CLOSE_NO_MATCH: u32 = 17;
 /// The game's own codes are this plus 0 to 65535.
 pub const LW_CLOSE_GAME: u32 = 1000;
 
@@ -94,6 +102,8 @@ pub(crate) struct Endpoint {
     pub(crate) input: (Nodes, Option<Value>),
     /// The strings of the last call that returned any.
     pub(crate) texts: Vec<CString>,
+    /// The resume token, as it was last asked for.
+    pub(crate) resume_token: CString,
     /// The name of a map that was last asked for.
     pub(crate) map_name: CString,
 }
@@ -107,6 +117,7 @@ impl Endpoint {
             read: Default::default(),
             input: Default::default(),
             texts: Vec::new(),
+            resume_token: CString::default(),
             map_name: CString::default(),
         };
         handles::insert(Object::Endpoint(Box::new(endpoint)))

@@ -18,7 +18,8 @@ use crate::schema::{LW_NO_ITEM, lw_field, lw_item};
 use crate::value::{Nodes, lw_value};
 
 /// Server: a client asks to join, if `ask_admission` is set. `peer`; `data` is its join data, and `text` its
-/// address. Answer with `lw_server_accept` or `lw_server_disconnect`, now or within `join_timeout_ms`.
+/// address; `ticket_player` and `ticket_claims`.
+/// Answer with `lw_server_accept` or `lw_server_disconnect`, now or within `join_timeout_ms`.
 pub const LW_EVENT_JOIN_REQUEST: u32 = 1;
 /// Server: `peer` has joined.
 pub const LW_EVENT_JOINED: u32 = 2;
@@ -74,6 +75,11 @@ pub const LW_EVENT_GROUP_CHANGED: u32 = 23;
 pub const LW_EVENT_MAP_CHANGED: u32 = 24;
 /// Server: `peer` has loaded `map`, and is now sent its entities.
 pub const LW_EVENT_LOADED: u32 = 25;
+/// The link of `peer`, or with 0 this client's, is lost; the cause is as for `LW_EVENT_LEFT`. The session goes on, and
+/// reliable messages and calls wait, for up to `resume_grace_ms`. `LW_EVENT_BACK` or the session's end follows.
+pub const LW_EVENT_AWAY: u32 = 26;
+/// `peer`, or with 0 this client, is here again. A server also has `restarted`.
+pub const LW_EVENT_BACK: u32 = 27;
 
 /// This endpoint ended the session.
 pub const LW_ORIGIN_LOCAL: u32 = 0;
@@ -131,9 +137,15 @@ pub struct lw_event {
     pub map: lw_map,
     /// The tick that a calling client says it was drawing, for `lw_server_rewind_to`; or 0 if it keeps no clock.
     pub view_tick: f64,
+    /// The player that a joining client's ticket was made for, or null if it has no accepted ticket.
+    pub ticket_player: *const c_char,
+    /// All of that ticket's claims as a JSON object, or null.
+    pub ticket_claims: *const c_char,
+    /// Not 0 if a new client has taken the seat. It is sent the world, but not its predecessor's messages and calls.
+    pub restarted: u64,
 }
 
-growing!(lw_event);
+growing!(lw_event from ticket_player);
 
 /// What events point into. All of it is on the heap, so moving one of these moves none of it.
 #[expect(dead_code, reason = "they are held for the sake of pointers")]
@@ -165,15 +177,24 @@ impl Batch {
         self.unfinished
     }
 
-    fn text(&mut self, event: &mut lw_event, text: &str) {
+    fn keep(&mut self, text: &str) -> *const c_char {
         let text = c_text(text);
-        event.text = text.as_ptr();
+        let pointer = text.as_ptr();
         self.kept.push(Kept::Text(text));
+        pointer
+    }
+
+    fn text(&mut self, event: &mut lw_event, text: &str) {
+        event.text = self.keep(text);
     }
 
     fn asker(&mut self, event: &mut lw_event, info: PeerInfo) {
         (event.peer, event.data, event.data_size) =
             (info.id.to_bits(), info.join_data.as_ptr(), info.join_data.len());
+        if let Some(ticket) = &info.ticket {
+            (event.ticket_player, event.ticket_claims) =
+                (self.keep(&ticket.player), self.keep(&ticket.claims));
+        }
         self.kept.push(Kept::Bytes(info.join_data));
     }
 
@@ -252,6 +273,15 @@ impl Batch {
                 self.ending(event, &why);
                 LW_EVENT_JOIN_FAILED
             }
+            ServerEvent::Away(peer, why) => {
+                event.peer = peer.to_bits();
+                self.ending(event, &why);
+                LW_EVENT_AWAY
+            }
+            ServerEvent::Back { peer, restarted, .. } => {
+                (event.peer, event.restarted) = (peer.to_bits(), restarted.into());
+                LW_EVENT_BACK
+            }
             ServerEvent::Left(peer, why) => {
                 event.peer = peer.to_bits();
                 self.ending(event, &why);
@@ -287,6 +317,11 @@ impl Batch {
                 LW_EVENT_CONNECTED
             }
             ClientEvent::Synced(_) => LW_EVENT_SYNCED,
+            ClientEvent::Away(why) => {
+                self.ending(event, &why);
+                LW_EVENT_AWAY
+            }
+            ClientEvent::Back => LW_EVENT_BACK,
             ClientEvent::Disconnected(why) => {
                 self.ending(event, &why);
                 LW_EVENT_DISCONNECTED

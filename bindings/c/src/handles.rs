@@ -8,6 +8,7 @@ use lanewire::{IoThread, Pacer};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::endpoint::Endpoint;
+use crate::listener::Listening;
 use crate::mesh::Mesh;
 use crate::mesh::lists::List;
 use crate::result::{Failure, LW_ERROR_HANDLE, LW_ERROR_PANIC, Result, guard, lw_result};
@@ -21,6 +22,7 @@ pub(crate) enum Object {
     Schema(Arc<Catalog>),
     Builder(Box<Builder>),
     Endpoint(Box<Endpoint>),
+    Listener(Listening),
     IoThread(IoThread),
     Clock(Clock),
     Pacer(Pacer),

@@ -113,11 +113,13 @@ pub(crate) unsafe trait Growing: Copy {
     }
 }
 
+/// A struct that has grown is written `name from field`, with the first field that its first version lacked.
 macro_rules! growing {
-    ($($name:ident),*) => {$(
+    ($($name:ident $(from $added:ident)?),*) => {$(
         // SAFETY: it holds only numbers and pointers, and its last field is as wide as its alignment needs.
         unsafe impl $crate::pointers::Growing for $name {
             const NAME: &str = stringify!($name);
+            $(const FIRST_SIZE: usize = std::mem::offset_of!($name, $added);)?
         }
     )*};
 }

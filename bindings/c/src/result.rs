@@ -24,7 +24,7 @@ pub const LW_ERROR_VERSION: lw_result = 3;
 pub const LW_ERROR_PANIC: lw_result = 4;
 /// The schema is invalid, or its file cannot be read.
 pub const LW_ERROR_SCHEMA: lw_result = 5;
-/// Listening or connecting could not start: a bad URL, a port in use, an unusable certificate.
+/// Listening or connecting could not start: a bad URL, a port or a path in use, an unusable certificate or key.
 pub const LW_ERROR_LINK: lw_result = 6;
 /// An option is outside its range.
 pub const LW_ERROR_CONFIG: lw_result = 7;
@@ -80,7 +80,7 @@ pub const LW_ERROR_UNDELIVERED: lw_result = 31;
 pub const LW_ERROR_GONE: lw_result = 32;
 
 /// The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
-pub const LW_ABI_VERSION: u32 = 2;
+pub const LW_ABI_VERSION: u32 = 3;
 
 pub(crate) struct Failure(pub(crate) lw_result, String);
 

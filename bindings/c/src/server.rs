@@ -3,17 +3,19 @@
 use std::ffi::c_char;
 use std::time::Duration;
 
-use lanewire::{Admission, Certificate, PeerId, Server, ServerConfig, Tick};
+use lanewire::{Admission, Listener, PeerId, Server, ServerConfig, Tick};
 
 use crate::endpoint::{
     self, Endpoint, LW_CLOSE_CLOSED, LW_CLOSE_KICKED, LW_CLOSE_REFUSED, Role, lw_endpoint, lw_peer,
 };
-use crate::pointers::{Growing, Out, c_text, growing, optional_text, read_sized, text, texts, write_sized};
+use crate::listener::{listener_of, lw_listener, set_up_listening};
+use crate::pointers::{Growing, Out, c_text, growing, optional_text, read_sized, text, write_sized};
 use crate::result::{Failure, Result, guard, lw_result};
 use crate::schema::builder::rate;
 use crate::schema::catalog::millis;
 use crate::schema::{catalog_of, lw_schema};
-use crate::services::{clock_of, io_thread_of, lw_clock, lw_io_thread};
+use crate::services::{clock_of, lw_clock, lw_io_thread};
+use crate::tickets::{lw_tickets, read_tickets};
 
 /// An authoritative server. In each step of the game, `lw_poll` it, change the world, and `lw_server_tick`.
 pub type lw_server = lw_endpoint;
@@ -35,7 +37,8 @@ pub struct lw_server_options {
     pub more_url_count: usize,
     /// The host for the join URLs, if players do not reach the server where it listens; or null.
     pub advertised_host: *const c_char,
-    /// A certificate chain as PEM text, or with `certificate_is_path` its file. Null for a self-signed one.
+    /// A certificate chain as PEM text, or with `certificate_is_path` its file, which is read again when it changes.
+    /// Null for a self-signed one, which rotates every 13 days.
     pub certificate: *const c_char,
     /// Its private key, in the same way.
     pub private_key: *const c_char,
@@ -117,6 +120,21 @@ pub struct lw_server_options {
     pub max_group_size: u64,
     /// The furthest back that the world is rewound for a peer, whatever it claims. `history_ticks` limits it too.
     pub max_rewind_ms: u64,
+    /// A file that keeps the self-signed certificates and their keys, so that join URLs outlive a restart; or null.
+    /// It is made if it is missing.
+    pub stored_certificate: *const c_char,
+    /// The join tickets that every client needs one of, local ones too; or null.
+    pub tickets: *const lw_tickets,
+    /// How long a peer whose link is lost keeps its seat and entities. With 0, it leaves at once.
+    pub resume_grace_ms: u64,
+    /// The most peers from one address, and the most of its connections that may be waiting. Loopback has no limit.
+    pub max_peers_per_address: u64,
+    /// The most that one peer may send in a second, and four times that at once. Past it the peer is closed.
+    pub inbound_bytes_per_second: u64,
+    /// The same for its messages, calls and all other frames.
+    pub inbound_messages_per_second: u64,
+    /// The same for the memory that its compressed messages and its calls' arguments take once decoded.
+    pub inbound_decoded_bytes_per_second: u64,
 }
 
 /// Who a peer is.
@@ -133,9 +151,13 @@ pub struct lw_peer_info {
     pub join_data: *const u8,
     /// The bytes of `join_data`.
     pub join_data_size: usize,
+    /// The player that its ticket was made for, or null if the server needs no tickets.
+    pub ticket_player: *const c_char,
+    /// All of that ticket's claims as a JSON object, or null.
+    pub ticket_claims: *const c_char,
 }
 
-growing!(lw_server_options, lw_peer_info);
+growing!(lw_server_options from stored_certificate, lw_peer_info from ticket_player);
 
 pub(crate) fn duration(millis: u32) -> Duration {
     Duration::from_millis(millis.into())
@@ -183,6 +205,11 @@ impl lw_server_options {
             write_bytes_per_second: config.write_bytes_per_second,
             max_group_size: config.max_group_size as u64,
             max_rewind_ms: millis(config.max_rewind).into(),
+            resume_grace_ms: millis(config.resume_grace).into(),
+            max_peers_per_address: config.max_peers_per_address as u64,
+            inbound_bytes_per_second: config.inbound_bytes_per_second,
+            inbound_messages_per_second: config.inbound_messages_per_second,
+            inbound_decoded_bytes_per_second: config.inbound_decoded_bytes_per_second,
             ..Self::zeroed()
         }
     }
@@ -218,19 +245,11 @@ impl lw_server_options {
         config.write_bytes_per_second = self.write_bytes_per_second;
         config.max_group_size = self.max_group_size.try_into().unwrap_or(usize::MAX);
         config.max_rewind = Duration::from_millis(self.max_rewind_ms);
-    }
-
-    unsafe fn certificate(&self) -> Result<Certificate> {
-        let Some(chain) = optional_text(self.certificate, "certificate")? else {
-            return Ok(Certificate::self_signed());
-        };
-        let key = text(self.private_key, "private_key")?;
-        let given = if self.certificate_is_path == 0 {
-            Certificate::pem(chain, key)
-        } else {
-            Certificate::pem_files(chain, key)
-        };
-        Ok(if self.certificate_is_pinned == 0 { given } else { given.pinned() })
+        config.resume_grace = Duration::from_millis(self.resume_grace_ms);
+        config.max_peers_per_address = self.max_peers_per_address.try_into().unwrap_or(usize::MAX);
+        config.inbound_bytes_per_second = self.inbound_bytes_per_second;
+        config.inbound_messages_per_second = self.inbound_messages_per_second;
+        config.inbound_decoded_bytes_per_second = self.inbound_decoded_bytes_per_second;
     }
 }
 
@@ -260,36 +279,46 @@ pub unsafe extern "C" fn lw_server_start(
     options: *const lw_server_options,
     server: *mut lw_server,
 ) -> lw_result {
+    guard(|| Out::one(server, "server")?.set(start(optional_text(url, "url")?, None, schema, options)?))
+}
+
+/// Starts a server that is the match at `path`, such as "/eu/42", on a listener. The path is free again once the
+/// server is destroyed. The listener's options hold in place of their like in `options`, where a certificate, origins
+/// or an advertised host are an error unless `more_urls` gives the server a place of its own.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lw_server_listen_on(
+    listener: lw_listener,
+    path: *const c_char,
+    schema: lw_schema,
+    options: *const lw_server_options,
+    server: *mut lw_server,
+) -> lw_result {
     guard(|| {
-        let (server, catalog, defaults) =
-            (Out::one(server, "server")?, catalog_of(schema)?, lw_server_options::defaults());
-        let options = if options.is_null() { defaults } else { read_sized(options, defaults)? };
-        let mut builder = Server::builder(catalog.schema.clone()).config(|config| options.apply(config));
-        builder = builder.certificate(options.certificate()?);
-        for url in optional_text(url, "url")?.into_iter().chain(texts(
-            options.more_urls,
-            options.more_url_count,
-            "more_urls",
-        )?) {
-            builder = builder.listen(url);
-        }
-        for origin in texts(options.origins, options.origin_count, "origins")? {
-            builder = builder.allow_origin(origin);
-        }
-        if let Some(host) = optional_text(options.advertised_host, "advertised_host")? {
-            builder = builder.advertised_host(host);
-        }
-        if options.allow_insecure != 0 {
-            builder = builder.allow_insecure();
-        }
-        if options.io_thread != 0 {
-            builder = builder.io_thread(&io_thread_of(options.io_thread)?);
-        }
-        if options.clock != 0 {
-            builder = builder.clock(&clock_of(options.clock)?);
-        }
-        server.set(Endpoint::register(Role::Server(Box::new(builder.start()?)), Some(catalog)))
+        let (server, shared) = (Out::one(server, "server")?, (listener_of(listener)?, text(path, "path")?));
+        server.set(start(None, Some(shared), schema, options)?)
     })
+}
+
+unsafe fn start(
+    url: Option<&str>,
+    shared: Option<(Listener, &str)>,
+    schema: lw_schema,
+    options: *const lw_server_options,
+) -> Result<lw_server> {
+    let (catalog, defaults) = (catalog_of(schema)?, lw_server_options::defaults());
+    let options = if options.is_null() { defaults } else { read_sized(options, defaults)? };
+    let mut builder = Server::builder(catalog.schema.clone()).config(|config| options.apply(config));
+    set_up_listening!(builder, url, options);
+    if let Some((listener, path)) = shared {
+        builder = builder.listen_on(&listener, path);
+    }
+    if !options.tickets.is_null() {
+        builder = builder.tickets(read_tickets(options.tickets)?);
+    }
+    if options.clock != 0 {
+        builder = builder.clock(&clock_of(options.clock)?);
+    }
+    Ok(Endpoint::register(Role::Server(Box::new(builder.start()?)), Some(catalog)))
 }
 
 unsafe fn listed_text(
@@ -304,8 +333,9 @@ unsafe fn listed_text(
     })
 }
 
-/// What players join by, for each place that the server listens at, from index 0; null past the last. Here and
-/// in `lw_server_address` and `lw_server_peer`, text is good until the next of those three calls on this server.
+/// What players join by, for each place that the server listens at, from index 0; null past the last. Its pins change
+/// when the certificate does, so ask again before handing it out. Here and in `lw_server_address` and `lw_server_peer`,
+/// text is good until the next of those three calls on this server.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lw_server_join_url(
     server: lw_server,
@@ -394,8 +424,29 @@ pub unsafe extern "C" fn lw_server_peer(
         let found = endpoint.role.server()?.peer(PeerId::from_bits(peer)).map_err(Failure::from)?;
         let address = found.address.map(|address| address.to_string()).unwrap_or_default();
         endpoint.texts = vec![c_text(&address), c_text(found.transport.name())];
-        let (address, transport) = (endpoint.texts[0].as_ptr(), endpoint.texts[1].as_ptr());
-        let (join_data, join_data_size) = (found.join_data.as_ptr(), found.join_data.len());
-        write_sized(info, lw_peer_info { size: 0, address, transport, join_data, join_data_size })
+        endpoint.texts.extend(found.ticket.iter().flat_map(|it| [c_text(&it.player), c_text(&it.claims)]));
+        let kept = |index: usize| endpoint.texts.get(index).map_or(std::ptr::null(), |text| text.as_ptr());
+        let described = lw_peer_info {
+            size: 0,
+            address: kept(0),
+            transport: kept(1),
+            join_data: found.join_data.as_ptr(),
+            join_data_size: found.join_data.len(),
+            ticket_player: kept(2),
+            ticket_claims: kept(3),
+        };
+        write_sized(info, described)
     })
+}
+
+/// Whether a peer is between its `LW_EVENT_AWAY` and its `LW_EVENT_BACK`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lw_server_is_away(server: lw_server, peer: lw_peer, away: *mut bool) -> lw_result {
+    with(server, |server| Out::one(away, "away")?.set(server.is_away(PeerId::from_bits(peer))?))
+}
+
+/// The time since the last peer left, or since the start if none has joined. It is 0 while any is here or away.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lw_server_empty_for(server: lw_server, empty_us: *mut u64) -> lw_result {
+    with(server, |server| Out::one(empty_us, "empty_us")?.set(server.empty_for().as_micros() as u64))
 }

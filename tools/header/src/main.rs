@@ -9,8 +9,8 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, ensure};
 
 /// A type is declared before the sections that use it.
-const SECTIONS: &str = "result handles value schema/mod services endpoint server client bridge events messages \
-    entities interest kin authority maps columns prediction scene smoother calls stats \
+const SECTIONS: &str = "result handles value schema/mod services endpoint tickets listener server client bridge \
+    events messages entities interest kin authority maps columns prediction scene smoother calls stats \
     schema/definitions schema/builder schema/catalog mesh/mod mesh/options mesh/calls mesh/lists mesh/events";
 
 fn main() -> Result<()> {

@@ -25,6 +25,26 @@ struct ClientOptions : lw_client_options {
     ClientOptions() { check(lw_client_options_init(this, sizeof(lw_client_options))); }
 };
 
+struct ListenerOptions : lw_listener_options {
+    ListenerOptions() { check(lw_listener_options_init(this, sizeof(lw_listener_options))); }
+};
+
+/// For a server's options. What it points to must last until the server has been made.
+struct Tickets : lw_tickets {
+    explicit Tickets(const char *for_audience) {
+        check(lw_tickets_init(this, sizeof(lw_tickets)));
+        audience = for_audience;
+    }
+};
+
+/// Ports that many matches share. Its matches keep it running.
+struct Listener : Handle {
+    explicit Listener(Text url, const lw_listener_options &options = ListenerOptions())
+        : Handle(detail::create(lw_listener_start, url.c_str, &options)) {}
+    /// Empty past the last.
+    std::string address(size_t index = 0) const { return detail::text_or_empty(lw_listener_address, handle(), index); }
+};
+
 /// A place that a peer sees from.
 struct Viewpoint : lw_viewpoint {
     static Viewpoint at(Vec3 place, float range) { return {{0, place.x, place.y, place.z, range}}; }
@@ -146,10 +166,13 @@ public:
     /// With a null `url` it has only local clients.
     Server(Text url, const Schema &schema, const lw_server_options &options = ServerOptions())
         : Endpoint(detail::create(lw_server_start, url.c_str, schema.handle(), &options)) {}
+    /// The match at `path` on a listener.
+    Server(const Listener &listener, Text path, const Schema &schema, const lw_server_options &options = ServerOptions())
+        : Endpoint(detail::create(lw_server_listen_on, listener.handle(), path.c_str, schema.handle(), &options)) {}
 
     /// Empty past the last.
-    std::string join_url(size_t index = 0) const { return listed_text(lw_server_join_url, index); }
-    std::string address(size_t index = 0) const { return listed_text(lw_server_address, index); }
+    std::string join_url(size_t index = 0) const { return detail::text_or_empty(lw_server_join_url, handle(), index); }
+    std::string address(size_t index = 0) const { return detail::text_or_empty(lw_server_address, handle(), index); }
     void tick() { check(lw_server_tick(handle())); }
     void idle() { check(lw_server_idle(handle())); }
 
@@ -163,6 +186,10 @@ public:
         check(lw_server_disconnect(handle(), detail::raw(peer), code, text.c_str));
     }
     std::vector<PeerId> peers() const { return detail::listed<PeerId>(lw_server_peers, handle()); }
+    bool is_away(PeerId peer) const { return detail::output<bool>(lw_server_is_away, handle(), detail::raw(peer)); }
+    std::chrono::microseconds empty_for() const {
+        return std::chrono::microseconds(detail::output<uint64_t>(lw_server_empty_for, handle()));
+    }
     /// Its pointers last as `lw_server_peer` says.
     lw_peer_info describe(PeerId peer) const {
         return detail::described<lw_peer_info>(lw_server_peer, handle(), detail::raw(peer));
@@ -291,12 +318,6 @@ public:
     void set_snapshot_bytes(PeerId peer, uint64_t bytes) {
         check(lw_server_set_snapshot_bytes(handle(), detail::raw(peer), bytes));
     }
-
-private:
-    std::string listed_text(decltype(&lw_server_address) function, size_t index) const {
-        const char *text = detail::output<const char *>(function, handle(), index);
-        return text ? text : "";
-    }
 };
 
 class Client : public Endpoint {
@@ -313,6 +334,9 @@ public:
 
     lw_client_info describe() const { return detail::described<lw_client_info>(lw_client_describe, handle()); }
     PeerId peer_id() const { return PeerId{describe().peer}; }
+    void reconnect() { check(lw_client_reconnect(handle())); }
+    /// Empty if it has none.
+    std::string resume_token() const { return detail::text_or_empty(lw_client_resume_token, handle()); }
     bool has_authority(EntityId entity) const {
         return detail::output<bool>(lw_client_has_authority, handle(), detail::raw(entity));
     }

@@ -62,6 +62,11 @@ template <class Out, class Function, class... Args> Out output(Function function
     return out;
 }
 
+template <class Function, class... Args> std::string text_or_empty(Function function, Args... args) {
+    const char *text = output<const char *>(function, args...);
+    return text ? text : "";
+}
+
 template <class Out, class Function, class... Args> Out described(Function function, Args... args) {
     Out out = sized<Out>();
     check(function(args..., &out));
