@@ -178,7 +178,7 @@ scene("aborting while it dials rejects with the reason, and stops both transport
   assert.deepEqual(match.seen("request"), []);
 });
 
-scene("a network that goes dead ends the session with a reason", { timeoutMs: 3000 }, async (page, match) => {
+scene("a network that goes dead ends the session with a reason", { timeoutMs: 3000, resumeGraceMs: 1000 }, async (page, match) => {
   await join(page, match.relayed, "page");
   await match.command("relay", NO_UDP);
   const why = await page.evaluate(() => player.client.closed);

@@ -133,7 +133,7 @@ pub struct lw_faults {
     pub bytes_per_second: u64,
 }
 
-growing!(lw_client_options from ticket, lw_client_info, lw_faults);
+growing!(lw_client_options, lw_client_info, lw_faults);
 
 pub(crate) fn interpolation(number: lw_interpolation) -> Result<Interpolation> {
     use Interpolation::*;

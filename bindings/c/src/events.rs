@@ -145,7 +145,7 @@ pub struct lw_event {
     pub restarted: u64,
 }
 
-growing!(lw_event from ticket_player);
+growing!(lw_event);
 
 /// What events point into. All of it is on the heap, so moving one of these moves none of it.
 #[expect(dead_code, reason = "they are held for the sake of pointers")]

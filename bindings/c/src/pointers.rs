@@ -113,7 +113,7 @@ pub(crate) unsafe trait Growing: Copy {
     }
 }
 
-/// A struct that has grown is written `name from field`, with the first field that its first version lacked.
+/// Once a struct has grown, write it `name from field`, with the first field that its first release lacked.
 macro_rules! growing {
     ($($name:ident $(from $added:ident)?),*) => {$(
         // SAFETY: it holds only numbers and pointers, and its last field is as wide as its alignment needs.

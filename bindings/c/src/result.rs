@@ -80,7 +80,7 @@ pub const LW_ERROR_UNDELIVERED: lw_result = 31;
 pub const LW_ERROR_GONE: lw_result = 32;
 
 /// The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
-pub const LW_ABI_VERSION: u32 = 3;
+pub const LW_ABI_VERSION: u32 = 1;
 
 pub(crate) struct Failure(pub(crate) lw_result, String);
 

@@ -157,7 +157,7 @@ pub struct lw_peer_info {
     pub ticket_claims: *const c_char,
 }
 
-growing!(lw_server_options from stored_certificate, lw_peer_info from ticket_player);
+growing!(lw_server_options, lw_peer_info);
 
 pub(crate) fn duration(millis: u32) -> Duration {
     Duration::from_millis(millis.into())

@@ -79,7 +79,8 @@ bool holds(lw_endpoint side, lw_entity entity, lw_field field, const lw_value *e
 
 #define RUN(test) (fprintf(stderr, "%s\n", #test), test)
 
-int main(void) {
+int main(int count, char **arguments) {
+    CHECK(count == 1);
     OK(lw_check_abi(LW_ABI_VERSION));
     RUN(test_schemas());
     RUN(test_entities(NULL));
@@ -91,6 +92,7 @@ int main(void) {
     RUN(test_sessions(NULL));
     RUN(test_sessions(LOOPBACK));
     RUN(test_services());
+    RUN(test_public(arguments[0]));
     RUN(test_bridge());
     RUN(test_mesh());
     RUN(test_bad_input());

@@ -68,6 +68,8 @@ void test_prediction(void);
 void test_batches(void);
 void test_sessions(const char *url);
 void test_services(void);
+// It keeps a file beside `program`.
+void test_public(const char *program);
 void test_bridge(void);
 void test_mesh(void);
 void test_bad_input(void);

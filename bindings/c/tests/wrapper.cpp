@@ -28,10 +28,10 @@ static lw_result result_of(const std::function<void()> &action) try {
 }
 
 struct Match {
-    Server server{"quic://127.0.0.1:0", world::schema()};
+    Server server;
     Client client{server.join_url(), world::schema()};
 
-    Match() { await(client, LW_EVENT_SYNCED); }
+    explicit Match(Server started = Server("quic://127.0.0.1:0", world::schema())) : server(std::move(started)) { await(client, LW_EVENT_SYNCED); }
 
     // Runs both sides until `side` has an event of this kind, and drops all others.
     const Event &await(Endpoint &side, uint32_t kind) {
@@ -362,6 +362,19 @@ static void mesh_peers_join_group_and_part() {
     THROWS(ARGUMENT, MeshPeer::find(host.address(), "no GUID", 1));
 }
 
+static void a_match_on_a_listener_resumes_and_another_wants_tickets() {
+    Listener listener("quic://127.0.0.1:0");
+    Match game{Server(listener, "/one", world::schema())};
+    CHECK(game.server.join_url().find(listener.address() + "/one?") != std::string::npos);
+    game.client.reconnect();
+    CHECK(!game.await(game.server, LW_EVENT_BACK).restarted && !game.server.is_away(game.client.peer_id()));
+    CHECK(!game.client.resume_token().empty() && game.server.empty_for() == 0s);
+    Tickets tickets("two");
+    ServerOptions options;
+    options.tickets = &tickets;
+    THROWS(LINK, Server(listener, "/two", world::schema(), options));
+}
+
 int main() {
     Match game;
     typed_entities_replicate(game);
@@ -374,4 +387,5 @@ int main() {
     a_predicted_kart_is_confirmed_and_its_shots_are_rewound();
     a_built_input_is_described_and_a_smoother_halves_an_error();
     mesh_peers_join_group_and_part();
+    a_match_on_a_listener_resumes_and_another_wants_tickets();
 }

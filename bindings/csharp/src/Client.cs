@@ -45,6 +45,20 @@ namespace Lanewire
             }
         }
 
+        /// <summary>The secret with which a restarted client takes this session over, or null if it has none. Keep it out of logs.</summary>
+        public unsafe string? ResumeToken
+        {
+            get
+            {
+                lock (Gate)
+                {
+                    byte* token;
+                    Check(Native.lw_client_resume_token(Id, &token));
+                    return token == null ? null : Utf8.Read(token);
+                }
+            }
+        }
+
         /// <summary>Starts to connect to a join URL, and returns at once. With no schema, the client takes the server's.</summary>
         public static unsafe Client Connect(string url, Schema? schema, ClientOptions? options = null)
         {
@@ -117,6 +131,9 @@ namespace Lanewire
             Check(result == Native.LW_ERROR_NOT_CONNECTED ? Native.LW_OK : result);
             return result == Native.LW_OK;
         }
+
+        /// <summary>Gives up the link and resumes over a new one. Call it when the system says that the network has changed.</summary>
+        public void Reconnect() => Check(Native.lw_client_reconnect(Id));
 
         /// <summary>Replaces the faults of a local client's link.</summary>
         public unsafe void SetFaults(Faults toServer, Faults toClient)

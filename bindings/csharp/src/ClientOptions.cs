@@ -10,8 +10,14 @@ namespace Lanewire
     /// <summary>A client's options. A limit that is left null has the library's default.</summary>
     public sealed class ClientOptions
     {
-        /// <summary>What the server's admission step is shown, such as a name or a token: 16 KiB at most.</summary>
+        /// <summary>What the server's admission step is shown, such as a name: 16 KiB at most.</summary>
         public ReadOnlyMemory<byte> JoinData { get; set; }
+        /// <summary>The join ticket, for a server that requires one.</summary>
+        public string? Ticket { get; set; }
+        /// <summary>The <see cref="Client.ResumeToken"/> of a session to take over, or null to join afresh.</summary>
+        public string? ResumeToken { get; set; }
+        /// <summary>Whether the session outlives its link, if the server allows that.</summary>
+        public bool Resume { get; set; } = true;
         /// <summary>Certificates to trust as roots beside the system's, as PEM text, for a URL with no pin.</summary>
         public string? RootCertificates { get; set; }
         /// <summary>An I/O thread to share, or null to start one.</summary>
@@ -49,6 +55,9 @@ namespace Lanewire
             Library.Check(Native.lw_client_options_init(&raw, (nuint)sizeof(lw_client_options)));
             raw.join_data = memory.Bytes(JoinData.Span);
             raw.join_data_size = (nuint)JoinData.Length;
+            raw.ticket = memory.Text(Ticket);
+            raw.resume_token = memory.Text(ResumeToken);
+            raw.resume = Resume ? 1u : 0u;
             raw.root_certificates = memory.Text(RootCertificates);
             raw.io_thread = memory.Hold(IoThread);
             raw.bytes_per_second = BytesPerSecond ?? raw.bytes_per_second;

@@ -94,7 +94,7 @@ namespace Lanewire
         Protocol = Native.LW_CLOSE_PROTOCOL,
         /// <summary>The peer's reliable queue overflowed.</summary>
         SlowConsumer = Native.LW_CLOSE_SLOW_CONSUMER,
-        /// <summary>The peer passed a rate limit that kicks.</summary>
+        /// <summary>The peer passed a rate limit that kicks, or one of the inbound budgets.</summary>
         RateLimited = Native.LW_CLOSE_RATE_LIMITED,
         /// <summary>Nothing arrived in time.</summary>
         Timeout = Native.LW_CLOSE_TIMEOUT,
@@ -106,6 +106,14 @@ namespace Lanewire
         Certificate = Native.LW_CLOSE_CERTIFICATE,
         /// <summary>The transport failed in another way.</summary>
         Link = Native.LW_CLOSE_LINK,
+        /// <summary>The server did not accept the client's join ticket. The text starts with the cause's name.</summary>
+        Ticket = Native.LW_CLOSE_TICKET,
+        /// <summary>The session that the client asked to resume has ended, or its token is wrong. Join afresh.</summary>
+        NoSession = Native.LW_CLOSE_NO_SESSION,
+        /// <summary>Another client has taken the session over with its token.</summary>
+        Replaced = Native.LW_CLOSE_REPLACED,
+        /// <summary>The listener has no match at the URL's path.</summary>
+        NoMatch = Native.LW_CLOSE_NO_MATCH,
         /// <summary>The game's own codes are this plus 0 to 65535.</summary>
         Game = Native.LW_CLOSE_GAME,
     }
@@ -132,12 +140,14 @@ namespace Lanewire
         Closing = Native.LW_STATUS_CLOSING,
         /// <summary>The session has ended, or never began. The world stays readable.</summary>
         Disconnected = Native.LW_STATUS_DISCONNECTED,
+        /// <summary>Still in the session, and dialling again because its link was lost.</summary>
+        Away = Native.LW_STATUS_AWAY,
     }
 
     /// <summary>What happened, and which properties of the <see cref="Event"/> say more. Ignore kinds that you do not know.</summary>
     public enum EventKind : uint
     {
-        /// <summary>Server: Peer asks to join, with Data, from the address in Text. Accept or disconnect it.</summary>
+        /// <summary>Server: Peer asks to join, with Data and Ticket, from the address in Text. Accept or disconnect it.</summary>
         JoinRequest = Native.LW_EVENT_JOIN_REQUEST,
         /// <summary>Server: Peer has joined.</summary>
         Joined = Native.LW_EVENT_JOINED,
@@ -185,5 +195,9 @@ namespace Lanewire
         MapChanged = Native.LW_EVENT_MAP_CHANGED,
         /// <summary>Server: Peer has loaded Map, and is now sent its entities.</summary>
         Loaded = Native.LW_EVENT_LOADED,
+        /// <summary>The link of Peer, or this client's, is lost; Disconnect says why. The session goes on until Back or its end.</summary>
+        Away = Native.LW_EVENT_AWAY,
+        /// <summary>Peer, or this client, is here again. A server also has Restarted.</summary>
+        Back = Native.LW_EVENT_BACK,
     }
 }

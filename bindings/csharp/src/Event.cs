@@ -54,6 +54,10 @@ namespace Lanewire
         public unsafe BridgeEvent Bridge => Raw.bridge == null ? default : batch.Bridged[index];
         /// <summary>Why a session ended.</summary>
         public Disconnect Disconnect => new Disconnect((CloseCode)Raw.code, Text, (Origin)Raw.origin, Raw.flushed != 0);
+        /// <summary>The accepted ticket of a client that asks to join, or null.</summary>
+        public Ticket? Ticket => Current.Tickets[index];
+        /// <summary>Whether a new client has taken the seat. It is sent the world, but not its predecessor's messages and calls.</summary>
+        public bool Restarted => Raw.restarted != 0;
         /// <summary>What answers a call that has a result. It may be kept.</summary>
         public Request Request => new Request(Endpoint, Raw.item, Raw.peer, Raw.call);
 
@@ -111,6 +115,7 @@ namespace Lanewire
 
         internal readonly lw_event[] Events = new lw_event[Capacity];
         internal readonly string[] Texts = new string[Capacity];
+        internal readonly Ticket?[] Tickets = new Ticket?[Capacity];
         internal readonly (int Data, int Fields, int Values)[] Starts = new (int, int, int)[Capacity];
         internal readonly ValueReader Reader = new ValueReader();
         internal FieldId[] Fields = new FieldId[Capacity];
@@ -132,6 +137,7 @@ namespace Lanewire
             {
                 ref var raw = ref Events[index];
                 Texts[index] = *raw.text == 0 ? "" : Utf8.Read(raw.text);
+                Tickets[index] = Ticket.Read(raw.ticket_player, raw.ticket_claims);
                 Starts[index] = (raw.data_size == 0 ? 0 : values.Store(new ReadOnlySpan<byte>(raw.data, (int)raw.data_size)), fields, values.Count);
                 values.CopyFrom(raw.values, raw.value_count);
                 if (raw.bridge != null)

@@ -18,14 +18,23 @@ namespace Lanewire
         {
         }
 
-        private delegate int Listing(ulong server, nuint index, byte** text);
-
-        /// <summary>What players join by.</summary>
+        /// <summary>What players join by. Its pins change when the certificate rotates, so ask again before handing it out.</summary>
         public string JoinUrl => JoinUrls.Count > 0 ? JoinUrls[0] : throw new InvalidOperationException("this server listens nowhere");
         /// <summary>What players join by, for each place that the server listens at.</summary>
         public IReadOnlyList<string> JoinUrls => List(Native.lw_server_join_url);
         /// <summary>Each address and port really bound.</summary>
         public IReadOnlyList<string> Addresses => List(Native.lw_server_address);
+
+        /// <summary>The time since the last peer left, or since the start if none has joined. It is zero while any is here or away.</summary>
+        public TimeSpan EmptyFor
+        {
+            get
+            {
+                ulong time;
+                Check(Native.lw_server_empty_for(Id, &time));
+                return Units.FromMicroseconds(time);
+            }
+        }
 
         /// <summary>Listens at a URL such as "quic://0.0.0.0:7777". Port 0 picks a free port. With null, it has only local clients.</summary>
         public static Server Listen(string? url, Schema schema, ServerOptions? options = null)
@@ -34,6 +43,16 @@ namespace Lanewire
             var raw = (options ?? new ServerOptions()).ToNative(memory);
             ulong number;
             Library.Check(Native.lw_server_start(memory.Text(url), memory.Hold(schema), &raw, &number));
+            return new Server(number);
+        }
+
+        /// <summary>Starts the match at a path such as "/eu/42" on a listener, whose own options hold. The path is free again once it is disposed.</summary>
+        public static Server ListenOn(Listener listener, string path, Schema schema, ServerOptions? options = null)
+        {
+            using var memory = new CallMemory();
+            var raw = (options ?? new ServerOptions()).ToNative(memory);
+            ulong number;
+            Library.Check(Native.lw_server_listen_on(memory.Hold(listener), memory.Text(path), memory.Hold(schema), &raw, &number));
             return new Server(number);
         }
 
@@ -69,15 +88,23 @@ namespace Lanewire
             return peers.AsSpan(0, (int)count);
         }
 
-        /// <summary>Who a peer is. A local client's address is "".</summary>
-        public (string Address, string Transport, byte[] JoinData) Describe(PeerId peer)
+        /// <summary>Who a peer is.</summary>
+        public PeerInfo Describe(PeerId peer)
         {
             lock (Gate)
             {
                 var info = new lw_peer_info { size = (nuint)sizeof(lw_peer_info) };
                 Check(Native.lw_server_peer(Id, peer.Number, &info));
-                return (Utf8.Read(info.address), Utf8.Read(info.transport), new Span<byte>(info.join_data, (int)info.join_data_size).ToArray());
+                return new PeerInfo(info);
             }
+        }
+
+        /// <summary>Whether a peer is between its <see cref="EventKind.Away"/> and its <see cref="EventKind.Back"/>.</summary>
+        public bool IsAway(PeerId peer)
+        {
+            bool away;
+            Check(Native.lw_server_is_away(Id, peer.Number, &away));
+            return away;
         }
 
         /// <summary>Queues a copy of a message. A full reliable queue refuses it with <see cref="ErrorCode.WouldBlock"/>.</summary>
@@ -170,21 +197,11 @@ namespace Lanewire
             return result == Native.LW_OK;
         }
 
-        private List<string> List(Listing listing)
+        private List<string> List(Utf8.Listing listing)
         {
             lock (Gate)
             {
-                var texts = new List<string>();
-                while (true)
-                {
-                    byte* text;
-                    Check(listing(Id, (nuint)texts.Count, &text));
-                    if (text == null)
-                    {
-                        return texts;
-                    }
-                    texts.Add(Utf8.Read(text));
-                }
+                return Utf8.List(listing, Id);
             }
         }
     }

@@ -8,26 +8,14 @@ using Lanewire.Interop;
 namespace Lanewire
 {
     /// <summary>A server's options. A limit that is left null has the library's default.</summary>
-    public sealed class ServerOptions
+    public sealed class ServerOptions : ListenerOptions
     {
-        /// <summary>More URLs to listen at.</summary>
-        public string[] MoreUrls { get; set; } = Array.Empty<string>();
-        /// <summary>The host for the join URLs, if players do not reach the server where it listens.</summary>
-        public string? AdvertisedHost { get; set; }
-        /// <summary>A certificate chain as PEM text, or with <see cref="CertificateIsPath"/> its file. Null for a self-signed one.</summary>
-        public string? Certificate { get; set; }
-        /// <summary>Its private key, in the same way.</summary>
-        public string? PrivateKey { get; set; }
-        /// <summary>If true, the certificate and the key are the paths of files.</summary>
-        public bool CertificateIsPath { get; set; }
-        /// <summary>If true, clients recognise the certificate by a pin in the join URL, and not by its chain.</summary>
-        public bool CertificateIsPinned { get; set; }
-        /// <summary>The origins of the web pages that may connect. With none, any may.</summary>
-        public string[] Origins { get; set; } = Array.Empty<string>();
+        /// <summary>The join tickets that every client needs one of, local ones too; or null.</summary>
+        public Tickets? Tickets { get; set; }
+        /// <summary>How long a peer whose link is lost keeps its seat and entities. With zero, it leaves at once.</summary>
+        public TimeSpan? ResumeGrace { get; set; }
         /// <summary>A manual clock for the server and its local clients, or null for real time.</summary>
         public ManualClock? Clock { get; set; }
-        /// <summary>An I/O thread to share, or null to start one.</summary>
-        public IoThread? IoThread { get; set; }
         /// <summary>The number of the first tick.</summary>
         public ulong? FirstTick { get; set; }
         /// <summary>The most that one peer is sent.</summary>
@@ -38,8 +26,6 @@ namespace Lanewire
         public ulong? QueueBytes { get; set; }
         /// <summary>The memory that all peers' reliable queues may take together.</summary>
         public ulong? TotalQueueBytes { get; set; }
-        /// <summary>If true, the server may listen on ws://, gns:// and enet://, which do not prove who it is.</summary>
-        public bool AllowInsecure { get; set; }
         /// <summary>If true, each client gives <see cref="EventKind.JoinRequest"/> and waits for the game's answer.</summary>
         public bool AskAdmission { get; set; }
         /// <summary>How many times a second the game means to tick. Clients are told.</summary>
@@ -50,8 +36,14 @@ namespace Lanewire
         public uint? MaxPeers { get; set; }
         /// <summary>The most connections that may be waiting for admission.</summary>
         public uint? MaxJoining { get; set; }
-        /// <summary>How many connections one address may start in a second, over all links.</summary>
-        public ulong? HandshakesPerSecond { get; set; }
+        /// <summary>The most peers from one address, and the most of its connections that may be waiting. Loopback has no limit.</summary>
+        public uint? MaxPeersPerAddress { get; set; }
+        /// <summary>The most that one peer may send in a second, and four times that at once. Past it the peer is closed.</summary>
+        public ulong? InboundBytesPerSecond { get; set; }
+        /// <summary>The same for its messages, calls and all other frames.</summary>
+        public ulong? InboundMessagesPerSecond { get; set; }
+        /// <summary>The same for the memory that its compressed messages and its calls' arguments take once decoded.</summary>
+        public ulong? InboundDecodedBytesPerSecond { get; set; }
         /// <summary>The most entities alive at once.</summary>
         public uint? MaxEntities { get; set; }
         /// <summary>The largest entity.</summary>
@@ -74,10 +66,6 @@ namespace Lanewire
         public bool RateKicks { get; set; }
         /// <summary>How long a request waits for its result, unless its RPC says.</summary>
         public TimeSpan? RequestTimeout { get; set; }
-        /// <summary>How long a link may go without a packet.</summary>
-        public TimeSpan? Timeout { get; set; }
-        /// <summary>How long a client may take from connecting to joining.</summary>
-        public TimeSpan? JoinTimeout { get; set; }
         /// <summary>How long a peer's game may go without polling.</summary>
         public TimeSpan? StallTimeout { get; set; }
         /// <summary>How long a close keeps trying to deliver reliable data.</summary>
@@ -99,29 +87,39 @@ namespace Lanewire
         {
             lw_server_options raw;
             Library.Check(Native.lw_server_options_init(&raw, (nuint)sizeof(lw_server_options)));
-            raw.more_urls = memory.Texts(MoreUrls);
-            raw.more_url_count = (nuint)MoreUrls.Length;
-            raw.advertised_host = memory.Text(AdvertisedHost);
-            raw.certificate = memory.Text(Certificate);
-            raw.private_key = memory.Text(PrivateKey);
-            raw.certificate_is_path = CertificateIsPath ? 1u : 0u;
-            raw.certificate_is_pinned = CertificateIsPinned ? 1u : 0u;
-            raw.origins = memory.Texts(Origins);
-            raw.origin_count = (nuint)Origins.Length;
+            var place = ForListener(memory);
+            raw.more_urls = place.more_urls;
+            raw.more_url_count = place.more_url_count;
+            raw.advertised_host = place.advertised_host;
+            raw.certificate = place.certificate;
+            raw.private_key = place.private_key;
+            raw.stored_certificate = place.stored_certificate;
+            raw.certificate_is_path = place.certificate_is_path;
+            raw.certificate_is_pinned = place.certificate_is_pinned;
+            raw.origins = place.origins;
+            raw.origin_count = place.origin_count;
+            raw.io_thread = place.io_thread;
+            raw.allow_insecure = place.allow_insecure;
+            raw.handshakes_per_second = place.handshakes_per_second;
+            raw.timeout_ms = place.timeout_ms;
+            raw.join_timeout_ms = (uint)place.join_timeout_ms;
+            raw.tickets = Tickets == null ? null : Tickets.ToNative(memory);
+            raw.resume_grace_ms = Units.Milliseconds(ResumeGrace) ?? raw.resume_grace_ms;
+            raw.max_peers_per_address = MaxPeersPerAddress ?? raw.max_peers_per_address;
+            raw.inbound_bytes_per_second = InboundBytesPerSecond ?? raw.inbound_bytes_per_second;
+            raw.inbound_messages_per_second = InboundMessagesPerSecond ?? raw.inbound_messages_per_second;
+            raw.inbound_decoded_bytes_per_second = InboundDecodedBytesPerSecond ?? raw.inbound_decoded_bytes_per_second;
             raw.clock = memory.Hold(Clock);
-            raw.io_thread = memory.Hold(IoThread);
             raw.first_tick = FirstTick ?? raw.first_tick;
             raw.bytes_per_second = BytesPerSecond ?? raw.bytes_per_second;
             raw.write_bytes_per_second = WriteBytesPerSecond ?? raw.write_bytes_per_second;
             raw.queue_bytes = QueueBytes ?? raw.queue_bytes;
             raw.total_queue_bytes = TotalQueueBytes ?? raw.total_queue_bytes;
-            raw.allow_insecure = AllowInsecure ? 1u : 0u;
             raw.ask_admission = AskAdmission ? 1u : 0u;
             raw.tick_rate = TickRate ?? raw.tick_rate;
             raw.history_ticks = HistoryTicks ?? raw.history_ticks;
             raw.max_peers = MaxPeers ?? raw.max_peers;
             raw.max_joining = MaxJoining ?? raw.max_joining;
-            raw.handshakes_per_second = HandshakesPerSecond ?? raw.handshakes_per_second;
             raw.max_entities = MaxEntities ?? raw.max_entities;
             raw.max_entity_bytes = MaxEntityBytes ?? raw.max_entity_bytes;
             raw.max_group_size = MaxGroupSize ?? raw.max_group_size;
@@ -133,8 +131,6 @@ namespace Lanewire
             raw.rate_period_ms = Units.Milliseconds(RatePeriod) ?? raw.rate_period_ms;
             raw.rate_kicks = RateKicks ? 1u : 0u;
             raw.request_timeout_ms = Units.Milliseconds(RequestTimeout) ?? raw.request_timeout_ms;
-            raw.timeout_ms = Units.Milliseconds(Timeout) ?? raw.timeout_ms;
-            raw.join_timeout_ms = Units.Milliseconds(JoinTimeout) ?? raw.join_timeout_ms;
             raw.stall_timeout_ms = Units.Milliseconds(StallTimeout) ?? raw.stall_timeout_ms;
             raw.linger_ms = Units.Milliseconds(Linger) ?? raw.linger_ms;
             raw.snapshot_bytes = SnapshotBytes ?? raw.snapshot_bytes;

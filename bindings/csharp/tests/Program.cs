@@ -55,7 +55,7 @@ namespace Lanewire.Tests
             var tests = args.Contains("--without-library")
                 ? new Action[] { HostTests.AMissingLibraryNamesTheFileAndThePlatform }
                 : WorldTests.All.Concat(InterestTests.All).Concat(RelationTests.All).Concat(PredictionTests.All)
-                    .Concat(SessionTests.All).Concat(BridgeTests.All).Concat(MeshTests.All).Concat(HostTests.All).ToArray();
+                    .Concat(SessionTests.All).Concat(PublicTests.All).Concat(BridgeTests.All).Concat(MeshTests.All).Concat(HostTests.All).ToArray();
             var failed = 0;
             foreach (var test in tests)
             {

@@ -48,9 +48,24 @@ impl Client {
         server.0.with(|server| Ok(Arc::new(Self(Slot::new(builder(schema, options).connect_local(server)?)))))
     }
 
-    /// Whether the client has been admitted, and has not begun to close.
+    /// Whether the client has been admitted, and has not begun to close. It may be away.
     pub fn is_connected(&self) -> Result<bool> {
-        self.0.with(|client| Ok(client.status() == ClientStatus::Connected))
+        self.0.with(|client| Ok(matches!(client.status(), ClientStatus::Connected | ClientStatus::Away)))
+    }
+
+    /// Whether its link is lost, and it is dialling again.
+    pub fn is_away(&self) -> Result<bool> {
+        self.0.with(|client| Ok(client.status() == ClientStatus::Away))
+    }
+
+    /// Gives up the link and resumes over a new one. Call it when the system says that the network has changed.
+    pub fn reconnect(&self) -> Result<()> {
+        self.0.with(|client| Ok(client.reconnect()?))
+    }
+
+    /// The secret with which a restarted client takes this session over, unless resuming is off. Keep it out of logs.
+    pub fn resume_token(&self) -> Result<Option<String>> {
+        self.0.with(|client| Ok(client.resume_token().map(Into::into)))
     }
 
     /// Whether everything that the client could see when it joined, or loaded its map, has arrived.

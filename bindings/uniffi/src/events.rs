@@ -6,6 +6,7 @@ use lanewire::{Call, CallError, CallId, EntityId, EntityTypeId, FieldSet, LaneId
 
 use crate::endpoint::known;
 use crate::error::{ErrorKind, Result};
+use crate::tickets::Ticket;
 use crate::value::Value;
 
 /// Who a peer is.
@@ -16,12 +17,14 @@ pub struct PeerInfo {
     pub address: Option<String>,
     pub transport: String,
     pub join_data: Vec<u8>,
+    /// Its ticket, if the server requires one.
+    pub ticket: Option<Ticket>,
 }
 
 impl From<lanewire::PeerInfo> for PeerInfo {
     fn from(peer: lanewire::PeerInfo) -> Self {
         let (address, transport) = (peer.address.map(|at| at.to_string()), peer.transport.name().into());
-        Self { id: peer.id.to_bits(), address, transport, join_data: peer.join_data }
+        Self { id: peer.id.to_bits(), address, transport, join_data: peer.join_data, ticket: peer.ticket.map(Into::into) }
     }
 }
 
@@ -196,6 +199,10 @@ pub enum ServerEvent {
     Writable { peer: u64, lane: Option<String> },
     /// A peer has loaded its map, and is now sent that map's entities.
     Loaded { peer: u64, map: u64 },
+    /// A peer's link is lost. It keeps its seat and entities until `Back` or `Left`.
+    Away { peer: u64, reason: Disconnect },
+    /// A peer is here again. If it has `restarted`, it is a new client that lacks its predecessor's messages.
+    Back { peer: u64, restarted: bool },
 }
 
 impl ServerEvent {
@@ -207,6 +214,8 @@ impl ServerEvent {
                 Event::JoinRequest(info) => Self::JoinRequest { info: info.into() },
                 Event::Joined(peer) => Self::Joined { peer: peer.to_bits() },
                 Event::JoinFailed(info, why) => Self::JoinFailed { info: info.into(), reason: why.into() },
+                Event::Away(peer, why) => Self::Away { peer: peer.to_bits(), reason: why.into() },
+                Event::Back { peer, restarted, .. } => Self::Back { peer: peer.to_bits(), restarted },
                 Event::Left(peer, why) => Self::Left { peer: peer.to_bits(), reason: why.into() },
                 Event::Message(message) => Self::Message {
                     peer: message.from.to_bits(),
@@ -271,6 +280,10 @@ pub enum ClientEvent {
     GroupChanged { entity: u64, group: Option<u32>, tick: u64 },
     /// The client is in another map. Every entity has been despawned, and none comes until it calls `loaded`.
     MapChanged { map: u64, name: String, tick: u64 },
+    /// The link is lost. The client dials again by itself, and `Back` or `Disconnected` follows.
+    Away { reason: Disconnect },
+    /// The session goes on over a new link.
+    Back,
 }
 
 impl ClientEvent {
@@ -281,6 +294,8 @@ impl ClientEvent {
             return Ok(Some(match event {
                 Event::Connected(peer) => Self::Connected { peer: peer.to_bits() },
                 Event::Synced(tick) => Self::Synced { tick: tick.0 },
+                Event::Away(why) => Self::Away { reason: why.into() },
+                Event::Back => Self::Back,
                 Event::Disconnected(why) => Self::Disconnected { reason: why.into() },
                 Event::Spawned { entity, entity_type, tick, .. } => Self::Spawned {
                     entity: entity.to_bits(),

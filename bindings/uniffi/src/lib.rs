@@ -10,6 +10,7 @@ mod endpoint;
 mod error;
 mod events;
 mod interest;
+mod listener;
 mod maps;
 mod options;
 mod pacer;
@@ -17,6 +18,7 @@ mod relations;
 mod schema;
 mod server;
 mod stats;
+mod tickets;
 mod value;
 mod world;
 

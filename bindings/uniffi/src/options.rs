@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use lanewire::{Admission, Certificate, ClientBuilder, ServerBuilder, Tick, schema};
+use lanewire::{Admission, ClientBuilder, ServerBuilder, Tick, schema};
 
-use crate::error::{ErrorKind, Result};
+use crate::listener::{Certificate, set_up_listening};
+use crate::tickets::Tickets;
 
 /// Who sees an entity: everyone, its owner, its team, the peers with a viewpoint near it, or only those that it
 /// is shown to.
@@ -121,15 +122,12 @@ pub struct ServerOptions {
     /// Each client gives a `JoinRequest` event, and waits to be accepted or refused.
     #[uniffi(default = false)]
     pub ask_admission: bool,
-    /// The certificate chain to present, in place of a new self-signed certificate.
+    /// The join tickets that every client needs one of, local ones too.
     #[uniffi(default = None)]
-    pub certificate_pem: Option<String>,
-    /// The chain's private key.
+    pub tickets: Option<Tickets>,
+    /// What to present, in place of a new self-signed certificate.
     #[uniffi(default = None)]
-    pub key_pem: Option<String>,
-    /// The join URL pins the given certificate, so that clients need no root for it.
-    #[uniffi(default = false)]
-    pub pin_certificate: bool,
+    pub certificate: Option<Certificate>,
     /// The host to put in the join URLs.
     #[uniffi(default = None)]
     pub advertised_host: Option<String>,
@@ -196,10 +194,20 @@ pub struct ServerOptions {
     pub max_group_size: Option<u64>,
     #[uniffi(default = None)]
     pub write_bytes_per_second: Option<u64>,
+    #[uniffi(default = None)]
+    pub resume_grace: Option<Duration>,
+    #[uniffi(default = None)]
+    pub max_peers_per_address: Option<u64>,
+    #[uniffi(default = None)]
+    pub inbound_bytes_per_second: Option<u64>,
+    #[uniffi(default = None)]
+    pub inbound_messages_per_second: Option<u64>,
+    #[uniffi(default = None)]
+    pub inbound_decoded_bytes_per_second: Option<u64>,
 }
 
 impl ServerOptions {
-    pub(crate) fn apply(self, mut builder: ServerBuilder) -> Result<ServerBuilder> {
+    pub(crate) fn apply(self, mut builder: ServerBuilder) -> ServerBuilder {
         builder = builder.config(|config| {
             config.admission = if self.ask_admission { Admission::Ask } else { Admission::Open };
             config.first_tick = self.first_tick.map_or(config.first_tick, Tick);
@@ -207,31 +215,32 @@ impl ServerOptions {
             config.snapshot_bytes = self.snapshot_bytes.map(size).or(config.snapshot_bytes);
             copy!(self to config: tick_rate history_ticks bytes_per_second request_timeout timeout
                 join_timeout stall_timeout linger min_snapshot_rate grid_cell_size view_margin handshakes_per_second
-                write_bytes_per_second;
+                write_bytes_per_second resume_grace inbound_bytes_per_second inbound_messages_per_second
+                inbound_decoded_bytes_per_second;
                 sizes: max_peers max_joining max_entities max_entity_bytes max_server_message_bytes
                 max_client_message_bytes max_unreliable_bytes queue_bytes total_queue_bytes max_requests
-                joining_snapshot_bytes max_group_size);
+                joining_snapshot_bytes max_group_size max_peers_per_address);
         });
-        match (self.certificate_pem, self.key_pem) {
-            (Some(chain), Some(key)) => {
-                let given = Certificate::pem(chain, key);
-                builder = builder.certificate(if self.pin_certificate { given.pinned() } else { given });
-            }
-            (None, None) => {}
-            _ => return Err(ErrorKind::Config.because("`certificate_pem` and `key_pem` need each other")),
-        }
-        builder = self.advertised_host.into_iter().fold(builder, ServerBuilder::advertised_host);
-        builder = self.allowed_origins.into_iter().fold(builder, ServerBuilder::allow_origin);
-        Ok(if self.allow_insecure { builder.allow_insecure() } else { builder })
+        builder = self.tickets.map(Into::into).into_iter().fold(builder, ServerBuilder::tickets);
+        set_up_listening!(self, builder)
     }
 }
 
 /// A client's options. One that is not set has the default that `docs/limits.md` lists.
 #[derive(uniffi::Record)]
 pub struct ClientOptions {
-    /// What the server's admission step is shown, such as a name or a token.
+    /// What the server's admission step is shown, such as a name.
     #[uniffi(default = None)]
     pub join_data: Option<Vec<u8>>,
+    /// The join ticket, for a server that requires one.
+    #[uniffi(default = None)]
+    pub ticket: Option<String>,
+    /// The token of a session to take over, in place of joining afresh.
+    #[uniffi(default = None)]
+    pub resume_token: Option<String>,
+    /// Whether the session outlives its link, if the server allows that.
+    #[uniffi(default = true)]
+    pub resume: bool,
     /// Certificates to trust as roots, beside the system's, for a URL with no pin.
     #[uniffi(default = None)]
     pub root_certificates_pem: Option<String>,
@@ -263,7 +272,10 @@ impl ClientOptions {
         builder = builder.config(|config| {
             copy!(self to config: bytes_per_second request_timeout timeout join_timeout stall_timeout linger;
                 sizes: queue_bytes max_entities max_requests);
+            config.resume = self.resume;
         });
+        builder = self.ticket.into_iter().fold(builder, ClientBuilder::ticket);
+        builder = self.resume_token.into_iter().fold(builder, ClientBuilder::resume_token);
         builder = self.join_data.into_iter().fold(builder, ClientBuilder::join_data);
         builder = self.root_certificates_pem.into_iter().fold(builder, ClientBuilder::root_certificates);
         if self.allow_insecure { builder.allow_insecure() } else { builder }

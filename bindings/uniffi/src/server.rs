@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use lanewire::{CloseCode, EntityId, PeerId, ServerBuilder};
 
 use crate::endpoint::{Slot, reason, shared_methods};
 use crate::error::Result;
 use crate::events::{PeerInfo, ServerEvent};
+use crate::listener::Listener;
 use crate::options::ServerOptions;
 use crate::schema::Schema;
 use crate::stats::PeerStats;
@@ -19,16 +21,31 @@ pub struct Server(pub(crate) Slot<lanewire::Server>);
 
 shared_methods!(Server, ServerEvent);
 
+fn builder(schema: &Schema, options: Option<ServerOptions>) -> ServerBuilder {
+    options.into_iter().fold(lanewire::Server::builder(schema.0.clone()), |builder, options| options.apply(builder))
+}
+
+fn start(builder: ServerBuilder) -> Result<Arc<Server>> {
+    Ok(Arc::new(Server(Slot::new(builder.start()?))))
+}
+
 #[uniffi::export]
 impl Server {
     /// Listens at each URL, such as `quic://0.0.0.0:7777`. With none, it has only local clients.
     #[uniffi::constructor(default(options = None))]
     pub fn listen(urls: Vec<String>, schema: &Schema, options: Option<ServerOptions>) -> Result<Arc<Self>> {
-        let mut builder = lanewire::Server::builder(schema.0.clone());
-        if let Some(options) = options {
-            builder = options.apply(builder)?;
-        }
-        Ok(Arc::new(Self(Slot::new(urls.into_iter().fold(builder, ServerBuilder::listen).start()?))))
+        start(urls.into_iter().fold(builder(schema, options), ServerBuilder::listen))
+    }
+
+    /// Starts the match at a path such as `/eu/42` on a listener, whose own options hold there.
+    #[uniffi::constructor(default(options = None))]
+    pub fn listen_on(
+        listener: &Listener,
+        path: String,
+        schema: &Schema,
+        options: Option<ServerOptions>,
+    ) -> Result<Arc<Self>> {
+        listener.0.with(|listener| start(builder(schema, options).listen_on(listener, path)))
     }
 
     /// What players connect to, or an empty string if the server listens nowhere.
@@ -79,6 +96,16 @@ impl Server {
     /// Who a peer is.
     pub fn peer(&self, peer: u64) -> Result<PeerInfo> {
         self.0.with(|server| Ok(server.peer(PeerId::from_bits(peer))?.clone().into()))
+    }
+
+    /// Whether a peer is between its `Away` and its `Back`.
+    pub fn is_away(&self, peer: u64) -> Result<bool> {
+        self.0.with(|server| Ok(server.is_away(PeerId::from_bits(peer))?))
+    }
+
+    /// The time since the last peer left, or since the start. It is zero while any is here or away.
+    pub fn empty_for(&self) -> Result<Duration> {
+        self.0.with(|server| Ok(server.empty_for()))
     }
 
     /// The figures of a peer's session.

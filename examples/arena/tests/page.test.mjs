@@ -94,6 +94,10 @@ test("a player moves, shoots, chats and feels added delay", async (t) => {
   await until("a short round trip", async () => (await roundTrip()) < 300);
   await page.locator("#delay").fill("250");
   await until("a long round trip", async () => (await roundTrip()) > 450);
+
+  await page.reload();
+  await shows(page, "#health-left", /^100$/);
+  assert.deepEqual([await page.isVisible("#lobby"), await page.textContent("#scores")], [false, `${NAME}0`]);
   await tab.close();
 });
 

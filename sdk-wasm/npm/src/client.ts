@@ -20,7 +20,7 @@ const FIRST_MAP: MapId = 1;
 
 /** The options of any client. `docs/limits.md` has the defaults. */
 export interface ClientOptions {
-  /** What the server's admission step is shown, such as a name or a token. Text is sent as UTF-8. */
+  /** What the server's admission step is shown, such as a name. Text is sent as UTF-8. */
   joinData?: Data;
   /** Cancels connecting, and later closes the session. */
   signal?: AbortSignal;
@@ -74,6 +74,10 @@ export interface ClientEvents<T extends SchemaTypes = Untyped> {
   writable: [lane: LaneName<T> | undefined];
   /** Everything that the client could see when it joined, or loaded its map, has arrived. */
   sync: [];
+  /** The link is lost. The client dials again by itself, and reliable messages and calls wait. `back` or `disconnect` follows. */
+  away: [why: Disconnect];
+  /** The session goes on over a new link. */
+  back: [];
   /** The session has ended. This is the last event, and the world stays readable. */
   disconnect: [why: Disconnect];
 }
@@ -117,6 +121,8 @@ export class Client<T extends SchemaTypes = Untyped> {
     "message",
     "writable",
     "sync",
+    "away",
+    "back",
     "disconnect",
   ]);
   readonly #entities = new Map<EntityId, Entity<T>>();
@@ -128,6 +134,7 @@ export class Client<T extends SchemaTypes = Untyped> {
   readonly #fieldNames: Map<string, string[]>;
   readonly #rpcs: Rpcs;
   #map: [map: MapId, name: string] = [FIRST_MAP, ""];
+  #away = false;
   #synced!: Promise<boolean>;
   /** Set while `#synced` is pending. */
   #resolveSynced: ((synced: boolean) => void) | undefined;
@@ -172,6 +179,25 @@ export class Client<T extends SchemaTypes = Untyped> {
   /** Resolves to true when the `sync` event comes, or to false if the session ends first. A change of map renews it. */
   get synced(): Promise<boolean> {
     return this.#synced;
+  }
+
+  /** Whether it is between `away` and `back`. */
+  get away(): boolean {
+    return this.#away;
+  }
+
+  /**
+   * The secret with which a reloaded page takes this session over, unless resuming is off. Keep it in `sessionStorage`,
+   * and out of logs and URLs.
+   */
+  get resumeToken(): string | undefined {
+    return this.#core.resumeToken() as string | undefined;
+  }
+
+  /** Gives up the link and resumes over a new one, without waiting for a timeout. */
+  reconnect(): void {
+    this.#core.reconnect();
+    this.#session.pump.wake();
   }
 
   /** The map that the client is in or is loading. */
@@ -450,7 +476,16 @@ export class Client<T extends SchemaTypes = Untyped> {
       case "sync":
         this.#events.emit("sync");
         break;
+      case "away":
+        this.#away = true;
+        this.#events.emit("away", event[1]);
+        break;
+      case "back":
+        this.#away = false;
+        this.#events.emit("back");
+        break;
       case "disconnect":
+        this.#away = false;
         this.#events.emit("disconnect", event[1]);
         break;
       case "connect":

@@ -8,6 +8,12 @@ import { Session } from "./session.js";
 import init, { dial } from "./wasm/client.js";
 
 export interface ConnectOptions extends ClientOptions {
+  /** The join ticket, for a server that requires one. */
+  ticket?: string;
+  /** The `resumeToken` of a session to take over, as after a reload. `null` joins afresh, so pass what storage gives. */
+  resumeToken?: string | null;
+  /** Whether the session outlives its link, if the server allows that. True unless set. */
+  resume?: boolean;
   /** Whether to try the join URL's WebSocket if WebTransport fails or is slow. True unless set. */
   fallback?: boolean;
   /** How long WebTransport has before the WebSocket is tried as well. 800 unless set. */
@@ -30,6 +36,8 @@ export async function connect<T extends SchemaTypes = Untyped>(
   options: ConnectOptions = {},
 ): Promise<Client<T>> {
   toText(url, "the server's join URL");
+  toText(options.ticket ?? "", "a ticket");
+  toText(options.resumeToken ?? "", "a resume token");
   await load();
   return new Session<T>(options, (given, wake) => dial(url, schema ?? undefined, given, wake)).connected;
 }

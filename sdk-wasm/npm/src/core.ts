@@ -30,6 +30,8 @@ export type ClientEvent =
   | [kind: "connect", peer: PeerId, tickRate: number, catalog: Catalog]
   | [kind: "nothing"]
   | [kind: "sync"]
+  | [kind: "back"]
+  | [kind: "away", why: Disconnect]
   | [kind: "disconnect", why: Disconnect]
   | [kind: "spawn", entity: EntityId, type: number, parent: EntityId | undefined, group: number | undefined]
   | [kind: "change", entity: EntityId, fields: number[]]

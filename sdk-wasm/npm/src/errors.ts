@@ -57,6 +57,10 @@ export const CloseCode = {
   Unreachable: 11,
   Certificate: 12,
   Link: 13,
+  Ticket: 14,
+  NoSession: 15,
+  Replaced: 16,
+  NoMatch: 17,
   Game: 1000,
 } as const;
 

@@ -24,6 +24,10 @@ pub(crate) fn config(options: &JsValue) -> ClientConfig {
     if let Some(data) = js::property(options, "joinData") {
         config.join_data = Uint8Array::new(&data).to_vec();
     }
+    for (name, text) in [("ticket", &mut config.ticket), ("resumeToken", &mut config.resume_token)] {
+        *text = js::property(options, name).and_then(|given| given.as_string()).unwrap_or_default();
+    }
+    config.resume = js::property(options, "resume").is_none_or(|resume| resume.is_truthy());
     let times = [
         ("timeoutMs", &mut config.timeout),
         ("joinTimeoutMs", &mut config.join_timeout),
@@ -60,9 +64,10 @@ impl ClientCore {
     pub(crate) fn new(
         schema: Option<Schema>,
         config: ClientConfig,
+        path: &str,
         link: impl FnOnce() -> Result<Box<dyn Link>>,
     ) -> Result<Self> {
-        let mut endpoint = Endpoint::new(ClientSession::new(schema, config)?);
+        let mut endpoint = Endpoint::new(ClientSession::new(schema, config)?.at_path(path)?);
         endpoint.add_link(Impaired::new(link()?, js_sys::Math::random().to_bits()));
         Ok(Self { endpoint, ids: Vec::new(), values: Vec::new() })
     }
@@ -118,6 +123,8 @@ impl ClientCore {
                     ]
                 }
                 ClientEvent::Synced(_) => list!["sync"],
+                ClientEvent::Away(why) => list!["away", events::disconnect(&why)],
+                ClientEvent::Back => list!["back"],
                 ClientEvent::Disconnected(why) => list!["disconnect", events::disconnect(&why)],
                 ClientEvent::Message(message) => events::message(&message),
                 ClientEvent::Call(call) => events::call(call, self.schema()?),
@@ -147,6 +154,17 @@ impl ClientCore {
     /// Ends the session, with one of the game's codes or else as closed.
     pub fn close(&mut self, text: &str, code: Option<u16>) {
         self.endpoint.close(js::now(), events::reason(CloseCode::CLOSED, code, text));
+    }
+
+    /// Gives up the link and resumes over a new one.
+    pub fn reconnect(&mut self) -> Result {
+        Ok(self.endpoint.reconnect(js::now())?)
+    }
+
+    /// What a new client takes this session over with.
+    #[wasm_bindgen(js_name = resumeToken)]
+    pub fn resume_token(&self) -> JsValue {
+        self.endpoint.session.resume_token().map_or(JsValue::UNDEFINED, JsValue::from)
     }
 
     /// Adds delay and loss in each direction.

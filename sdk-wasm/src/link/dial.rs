@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use js_sys::Function;
-use lanewire_core::link::{CloseCode, JoinUrl, LinkLimits, Reason, Scheme};
+use lanewire_core::link::{CloseCode, JoinUrl, LinkLimits, Reason, Redial, Scheme};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 
@@ -27,22 +27,25 @@ pub fn dial(url: &str, description: &JsValue, options: &JsValue, wake: Function)
     let schema = (!description.is_undefined()).then(|| schema::from_js(description)).transpose()?;
     let config = client::config(options);
     let limits = LinkLimits { timeout: config.timeout, ..LinkLimits::default() };
-    ClientCore::new(schema, config, || {
-        let flag = |name| js::property(options, name).and_then(|value| value.as_bool());
+    let flag = |name| js::property(options, name).and_then(|value| value.as_bool());
+    let (allow_insecure, has_fallback) = (flag("allowInsecure").unwrap_or(false), flag("fallback").unwrap_or(true));
+    let delay = js::number(options, "fallbackDelayMs").map_or(FALLBACK_DELAY, js::from_millis);
+    let path = url.path().to_owned();
+    let start = move || {
         let race = Rc::new(Race {
-            line: Line::new(limits, wake),
-            allow_insecure: flag("allowInsecure").unwrap_or(false),
+            line: Line::new(limits, wake.clone()),
+            allow_insecure,
             pinned: !url.pins().is_empty(),
-            fallback: RefCell::new(url.fallback().filter(|_| flag("fallback").unwrap_or(true)).cloned()),
+            fallback: RefCell::new(url.fallback().filter(|_| has_fallback).cloned()),
             running: Cell::new(0),
             failures: RefCell::default(),
         });
-        let delay = js::number(options, "fallbackDelayMs").map_or(FALLBACK_DELAY, js::from_millis);
         let link = BrowserLink::new(race.line.clone());
-        race.clone().attempt(url);
+        race.clone().attempt(url.clone());
         spawn_local(race.supervise(delay, limits.timeout));
-        Ok(Box::new(link))
-    })
+        link
+    };
+    ClientCore::new(schema, config, &path, || Ok(Box::new(Redial::new(start(), move || Ok(start())))))
 }
 
 struct Race {

@@ -72,7 +72,7 @@ impl ServerCore {
     pub fn connect(&mut self, description: &JsValue, options: &JsValue) -> Result<ClientCore> {
         let schema = (!description.is_undefined()).then(|| schema::from_js(description)).transpose()?;
         let link = &mut self.endpoint.links_mut()[0];
-        ClientCore::new(schema, client::config(options), || Ok(Box::new(link.connect())))
+        ClientCore::new(schema, client::config(options), "", || Ok(Box::new(link.connect())))
     }
 
     /// The schema's names.

@@ -12,6 +12,24 @@ namespace Lanewire.Interop
     internal static unsafe class Utf8
     {
         internal static string Read(byte* text) => Marshal.PtrToStringUTF8((IntPtr)text) ?? "";
+
+        internal delegate int Listing(ulong handle, nuint index, byte** text);
+
+        /// <summary>Reads from index 0 until there is no text.</summary>
+        internal static List<string> List(Listing listing, ulong handle)
+        {
+            var texts = new List<string>();
+            while (true)
+            {
+                byte* text;
+                Library.Check(listing(handle, (nuint)texts.Count, &text));
+                if (text == null)
+                {
+                    return texts;
+                }
+                texts.Add(Read(text));
+            }
+        }
     }
 
     internal static class Units
@@ -72,13 +90,16 @@ namespace Lanewire.Interop
 
         internal byte** Texts(string[] texts)
         {
-            var pointers = (byte**)Allocate((texts.Length + 1) * sizeof(byte*));
+            var pointers = (byte**)Array<IntPtr>(texts.Length);
             for (var index = 0; index < texts.Length; index++)
             {
                 pointers[index] = Text(texts[index]);
             }
             return pointers;
         }
+
+        /// <summary>Room for this many, which is never null.</summary>
+        internal T* Array<T>(int count) where T : unmanaged => (T*)Allocate((count + 1) * sizeof(T));
 
         private byte* Allocate(int size)
         {

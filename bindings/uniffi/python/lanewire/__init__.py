@@ -4,6 +4,8 @@ from ._client import Client
 from ._errors import CallError, ErrorKind, FailureKind, LanewireError
 from ._events import (
     AuthorityChanged,
+    Away,
+    Back,
     Call,
     CallRefused,
     Changed,
@@ -28,8 +30,10 @@ from ._events import (
     Writable,
     Written,
 )
+from ._listener import Listener
 from ._native import (
     CallFailure,
+    Certificate,
     Delivery,
     Disconnect,
     EntityDef,
@@ -43,11 +47,13 @@ from ._native import (
     Rate,
     Recipient,
     RpcDef,
+    Ticket,
+    Tickets,
     Traffic,
     Usage,
     Visibility,
 )
-from ._options import ClientOptions, ServerOptions
+from ._options import ClientOptions, ListenerOptions, ServerOptions
 from ._schema import Schema, enum_of, field, list_of, map_of, optional_of, struct_of
 from ._server import Pacer, Server
 from ._values import Value
@@ -55,10 +61,13 @@ from ._viewpoint import Viewpoint
 
 __all__ = [
     "AuthorityChanged",
+    "Away",
+    "Back",
     "Call",
     "CallError",
     "CallFailure",
     "CallRefused",
+    "Certificate",
     "Changed",
     "Client",
     "ClientEvent",
@@ -81,6 +90,8 @@ __all__ = [
     "LaneDef",
     "LanewireError",
     "Left",
+    "Listener",
+    "ListenerOptions",
     "Loaded",
     "MapChanged",
     "Message",
@@ -100,6 +111,8 @@ __all__ = [
     "ServerOptions",
     "Spawned",
     "Synced",
+    "Ticket",
+    "Tickets",
     "Traffic",
     "Usage",
     "Value",

@@ -40,8 +40,25 @@ class Client(Endpoint[_native.Client, ClientEvent]):
     @property
     @translated
     def is_connected(self) -> bool:
-        """Whether the client has been admitted, and has not begun to close."""
+        """Whether the client has been admitted, and has not begun to close. It may be away."""
         return self._native.is_connected()
+
+    @property
+    @translated
+    def is_away(self) -> bool:
+        """Whether its link is lost, and it is dialling again."""
+        return self._native.is_away()
+
+    @property
+    @translated
+    def resume_token(self) -> str | None:
+        """The secret with which a restarted client takes this session over. Keep it out of logs."""
+        return self._native.resume_token()
+
+    @translated
+    def reconnect(self) -> None:
+        """Gives up the link and resumes over a new one, without waiting for a timeout."""
+        self._native.reconnect()
 
     @property
     @translated

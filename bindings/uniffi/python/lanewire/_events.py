@@ -180,6 +180,22 @@ class Writable:
 
 
 @dataclass(frozen=True)
+class Away:
+    """A peer's link is lost, or with no peer this client's. `Back` or the session's end follows."""
+
+    reason: Disconnect
+    peer: int | None = None
+
+
+@dataclass(frozen=True)
+class Back:
+    """A peer, or this client, is here again. One that has restarted lacks its predecessor's messages."""
+
+    peer: int | None = None
+    restarted: bool = False
+
+
+@dataclass(frozen=True)
 class Call:
     """A call from the other side. Keep it to answer a request later."""
 
@@ -208,7 +224,7 @@ class Reply:
         return self._value
 
 
-_Shared: TypeAlias = Message | Writable | Call | Reply
+_Shared: TypeAlias = Message | Writable | Away | Back | Call | Reply
 ServerEvent: TypeAlias = JoinRequest | Joined | JoinFailed | Left | CallRefused | Written | Loaded | _Shared
 _Relation: TypeAlias = OwnerChanged | AuthorityChanged | ParentChanged | GroupChanged
 ClientEvent: TypeAlias = (
@@ -235,4 +251,4 @@ def lift_event(event: Any) -> Any:
     if kind is Reply:
         outcome = event.outcome
         return Reply(outcome.id, outcome.rpc, outcome.tick, outcome.failure, lift(outcome.result))
-    return kind(*(getattr(event, field.name, None) for field in dataclasses.fields(kind)))
+    return kind(*(getattr(event, field.name, field.default) for field in dataclasses.fields(kind)))

@@ -5,19 +5,26 @@ from datetime import timedelta
 from typing import Any, TypedDict
 
 from ._errors import ErrorKind, LanewireError
-from ._native import Rate
+from ._native import Certificate, Rate, Tickets
 
 
-class ServerOptions(TypedDict, total=False):
+class ListenerOptions(TypedDict, total=False):
     """Times are in seconds. docs/limits.md has the defaults."""
 
-    ask_admission: bool
-    certificate_pem: str
-    key_pem: str
-    pin_certificate: bool
+    certificate: Certificate
     advertised_host: str
     allowed_origins: list[str]
     allow_insecure: bool
+    handshakes_per_second: int
+    timeout: float
+    join_timeout: float
+
+
+class ServerOptions(ListenerOptions, total=False):
+    """Times are in seconds. docs/limits.md has the defaults."""
+
+    ask_admission: bool
+    tickets: Tickets
     tick_rate: int
     first_tick: int
     history_ticks: int
@@ -25,7 +32,7 @@ class ServerOptions(TypedDict, total=False):
     call_rate: Rate
     max_peers: int
     max_joining: int
-    handshakes_per_second: int
+    max_peers_per_address: int
     max_entities: int
     max_entity_bytes: int
     max_server_message_bytes: int
@@ -35,10 +42,9 @@ class ServerOptions(TypedDict, total=False):
     total_queue_bytes: int
     max_requests: int
     request_timeout: float
-    timeout: float
-    join_timeout: float
     stall_timeout: float
     linger: float
+    resume_grace: float
     snapshot_bytes: int | None
     joining_snapshot_bytes: int
     min_snapshot_rate: int
@@ -46,12 +52,18 @@ class ServerOptions(TypedDict, total=False):
     view_margin: float
     max_group_size: int
     write_bytes_per_second: int
+    inbound_bytes_per_second: int
+    inbound_messages_per_second: int
+    inbound_decoded_bytes_per_second: int
 
 
 class ClientOptions(TypedDict, total=False):
     """Times are in seconds. docs/limits.md has the defaults."""
 
     join_data: bytes
+    ticket: str
+    resume_token: str | None
+    resume: bool
     root_certificates_pem: str
     allow_insecure: bool
     bytes_per_second: int
@@ -73,6 +85,6 @@ def duration(name: str, seconds: float) -> timedelta:
 
 def lower_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return {
-        name: duration(name, value) if name.endswith(("timeout", "linger")) else value
+        name: duration(name, value) if name.endswith(("timeout", "linger", "grace")) else value
         for name, value in options.items()
     }

@@ -7,6 +7,7 @@ from . import _native
 from ._endpoint import Endpoint
 from ._errors import translated
 from ._events import ServerEvent
+from ._listener import Listener, places
 from ._native import Interest, PeerInfo, PeerStats, Visibility
 from ._options import ServerOptions, lower_options
 from ._schema import Schema
@@ -21,10 +22,23 @@ class Server(Endpoint[_native.Server, ServerEvent]):
     @translated
     def listen(cls, urls: str | Sequence[str], schema: Schema, **options: Unpack[ServerOptions]) -> Self:
         """Listens at URLs such as `quic://0.0.0.0:7777`. With none, it has only local clients."""
-        places = [urls] if isinstance(urls, str) else list(urls)
-        return cls(
-            _native.Server.listen(places, schema._native, _native.ServerOptions(**lower_options(options)))
-        )
+        settings = _native.ServerOptions(**lower_options(options))
+        return cls(_native.Server.listen(places(urls), schema._native, settings))
+
+    @classmethod
+    @translated
+    def listen_on(
+        cls, listener: Listener, path: str, schema: Schema, **options: Unpack[ServerOptions]
+    ) -> Self:
+        """Starts the match at a path such as `/eu/42` on a listener, whose own options hold there."""
+        settings = _native.ServerOptions(**lower_options(options))
+        return cls(_native.Server.listen_on(listener._native, path, schema._native, settings))
+
+    @property
+    @translated
+    def empty_for(self) -> float:
+        """The seconds since the last peer left, or since the start. It is 0 while any is here or away."""
+        return self._native.empty_for().total_seconds()
 
     @property
     @translated
@@ -73,6 +87,11 @@ class Server(Endpoint[_native.Server, ServerEvent]):
     def peer(self, peer: int) -> PeerInfo:
         """Who a peer is."""
         return self._native.peer(peer)
+
+    @translated
+    def is_away(self, peer: int) -> bool:
+        """Whether a peer is between its `Away` and its `Back`."""
+        return self._native.is_away(peer)
 
     @translated
     def stats(self, peer: int) -> PeerStats:

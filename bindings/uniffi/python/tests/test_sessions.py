@@ -5,6 +5,7 @@ import sys
 from urllib.parse import urlsplit
 
 from lanewire import (
+    Certificate,
     Client,
     Connected,
     Disconnected,
@@ -61,8 +62,8 @@ class Sessions(Rig):
             Server.listen(LOOPBACK, SCHEMA, tick_rate=0)
         with self.refused(ErrorKind.CONFIG, "linger"):
             Server.listen(LOOPBACK, SCHEMA, linger=-1)
-        with self.refused(ErrorKind.CONFIG, "key_pem"):
-            Server.listen(LOOPBACK, SCHEMA, certificate_pem="")
+        with self.refused(ErrorKind.LINK, "CERTIFICATE"):
+            Server.listen(LOOPBACK, SCHEMA, certificate=Certificate.PEM(chain="", key="", pinned=False))
         with self.refused(ErrorKind.LINK, "allow_insecure"):
             Server.listen("ws://127.0.0.1:0", SCHEMA)
         with self.refused(ErrorKind.CONFIG, "at least one"):

@@ -10,6 +10,9 @@ import { join, type Match } from "./net.js";
 import { trace } from "./shots.js";
 import { isOn } from "./switches.js";
 
+/** Where the tab keeps its resume token, so that a reload leaves the player in the match. */
+const SEAT = "seat";
+
 const name = find("name", HTMLInputElement);
 const play = find("play", HTMLButtonElement);
 const text = find("text", HTMLInputElement);
@@ -41,13 +44,16 @@ function fired({ shooter, end, hit }: FiredArgs): void {
   if (hit) spark(end);
 }
 
-async function enter(player: string): Promise<void> {
+async function enter(player: string, seat: string | null = null): Promise<void> {
   play.disabled = true;
-  const joined = await join(player, { said: hud.said, killed: hud.killed, fired }).finally(() => (play.disabled = false));
+  const joined = await join(player, { said: hud.said, killed: hud.killed, fired }, seat).finally(() => (play.disabled = false));
   void match?.client.close();
   match = joined;
   graph.watch(joined.client);
-  if (player) hud.hideLobby();
+  if (player || seat) {
+    sessionStorage.setItem(SEAT, joined.client.resumeToken ?? "");
+    hud.hideLobby();
+  }
   const why = await joined.client.closed;
   if (match === joined) hud.showLobby(why.description);
 }
@@ -87,5 +93,8 @@ setInterval(() => {
   if (match) hud.update(match);
 }, 100);
 requestAnimationFrame(frame);
-// The match plays behind the lobby.
-tryToEnter("");
+// With no seat to take back, the match plays behind the lobby.
+enter("", sessionStorage.getItem(SEAT)).catch(() => {
+  sessionStorage.removeItem(SEAT);
+  tryToEnter("");
+});

@@ -18,13 +18,13 @@ interface News {
   fired: (shot: FiredArgs) => void;
 }
 
-/** Joins as a player, or to watch if the name is empty. It rejects with the reason if the server says no. */
-export async function join(name: string, news: News): Promise<Match> {
+/** Joins as a player, or to watch if the name is empty. With a token, it takes that seat back. It rejects if the server says no. */
+export async function join(name: string, news: News, resumeToken: string | null = null): Promise<Match> {
   const url = await (await fetch("join")).text();
   // The fallback is a plain WebSocket. That is safe only because it never leaves this machine: a
   // published game has a certificate, and leaves `allowInsecure` out.
   const allowInsecure = ["127.0.0.1", "localhost"].includes(location.hostname);
-  const client = await connect(url, arena, { joinData: name, allowInsecure, clock: true });
+  const client = await connect(url, arena, { joinData: name, resumeToken, resume: name !== "" || resumeToken !== null, allowInsecure, clock: true });
   client.handle("said", news.said);
   client.handle("killed", news.killed);
   client.handle("fired", news.fired);

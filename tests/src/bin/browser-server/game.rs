@@ -48,6 +48,10 @@ impl Game {
             ServerEvent::JoinFailed(peer, why) => {
                 report_end("joinFailed", &String::from_utf8_lossy(&peer.join_data), &why);
             }
+            ServerEvent::Away(peer, why) => report_end("away", &names[&peer], &why),
+            ServerEvent::Back { peer, restarted, .. } => {
+                report(json!({ "event": "back", "name": names[&peer], "restarted": restarted }));
+            }
             ServerEvent::Left(peer, why) => report_end("left", &names[&peer], &why),
             ServerEvent::Message(message) if message.lane == server.schema().lane(NOTES)? => {
                 let text = String::from_utf8_lossy(&message.data);

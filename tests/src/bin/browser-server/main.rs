@@ -12,7 +12,7 @@ use std::time::Duration;
 use std::{env, io, thread};
 
 use anyhow::{Context, Result};
-use lanewire::{Admission, Certificate, Disconnect, Server};
+use lanewire::{Admission, Certificate, Disconnect, Listener, Server, Tickets};
 use lanewire_core::link::Faults;
 use lanewire_tests::Relay;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
@@ -22,6 +22,7 @@ use serde_json::{Value, json};
 use crate::game::Game;
 use crate::native::Natives;
 
+const LOOPBACK: &str = "quic://127.0.0.1:0";
 const TICK: Duration = Duration::from_millis(16);
 
 #[derive(Default, Deserialize)]
@@ -35,6 +36,12 @@ struct Options {
     timeout_ms: Option<u64>,
     stall_timeout_ms: Option<u64>,
     linger_ms: Option<u64>,
+    resume_grace_ms: Option<u64>,
+    max_peers: Option<usize>,
+    /// Makes it the match at this path on a listener.
+    path: Option<String>,
+    /// Requires tickets for "browsers" that are signed with this.
+    ticket_secret: Option<String>,
 }
 
 /// A `name` is the join data of a client.
@@ -98,12 +105,21 @@ fn main() -> Result<()> {
 
 /// Returns the server, and its authority's certificate in PEM if it has one.
 fn listen(options: Options) -> Result<(Server, Option<String>)> {
-    let mut builder = Server::builder(schema::schema()?).listen("quic://127.0.0.1:0");
+    let mut builder = Server::builder(schema::schema()?);
+    builder = match &options.path {
+        Some(path) => builder.listen_on(&Listener::builder().listen(LOOPBACK).allow_insecure().start()?, path),
+        None => builder.listen(LOOPBACK),
+    };
+    if let Some(secret) = options.ticket_secret {
+        builder = builder.tickets(Tickets::new("browsers").secret(secret));
+    }
     builder = builder.admission(Admission::Ask).config(|config| {
         config.max_client_message_bytes = config.max_server_message_bytes;
         config.timeout = options.timeout_ms.map_or(config.timeout, Duration::from_millis);
         config.stall_timeout = options.stall_timeout_ms.map_or(config.stall_timeout, Duration::from_millis);
         config.linger = options.linger_ms.map_or(config.linger, Duration::from_millis);
+        config.resume_grace = options.resume_grace_ms.map_or(config.resume_grace, Duration::from_millis);
+        config.max_peers = options.max_peers.unwrap_or(config.max_peers);
     });
     builder = options.origins.into_iter().fold(builder, |builder, origin| builder.allow_origin(origin));
     if options.allow_insecure {

@@ -36,7 +36,7 @@ fn require_every_function(directory: &str, extension: &str, excused: &[&str]) ->
 pub(crate) fn c() -> Result<()> {
     require_every_function(TESTS, "c", &[])?;
     let library = libraries(Profile::Dev)?;
-    let names = "main schema entities interest worlds prediction sessions bridge mesh bad_input";
+    let names = "main schema entities interest worlds prediction sessions public bridge mesh bad_input";
     let sources = Vec::from_iter(names.split(' ').map(|name| format!("{TESTS}/{name}.c"))).join(" ");
     sanitized(&compile("tests", &format!("{SANITIZERS} -pthread {sources}"), Some(&library))?).run()?;
     let reload = compile("reload", &format!("{SANITIZERS} {TESTS}/reload.c"), None)?;
