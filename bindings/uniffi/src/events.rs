@@ -24,7 +24,13 @@ pub struct PeerInfo {
 impl From<lanewire::PeerInfo> for PeerInfo {
     fn from(peer: lanewire::PeerInfo) -> Self {
         let (address, transport) = (peer.address.map(|at| at.to_string()), peer.transport.name().into());
-        Self { id: peer.id.to_bits(), address, transport, join_data: peer.join_data, ticket: peer.ticket.map(Into::into) }
+        Self {
+            id: peer.id.to_bits(),
+            address,
+            transport,
+            join_data: peer.join_data,
+            ticket: peer.ticket.map(Into::into),
+        }
     }
 }
 

@@ -35,7 +35,8 @@ macro_rules! set_up_listening {
     ($options:ident, $builder:ident) => {{
         let builder = $builder.certificate($options.certificate.map(Into::into).unwrap_or_default());
         let builder = $options.advertised_host.into_iter().fold(builder, |it, host| it.advertised_host(host));
-        let builder = $options.allowed_origins.into_iter().fold(builder, |it, origin| it.allow_origin(origin));
+        let builder =
+            $options.allowed_origins.into_iter().fold(builder, |it, origin| it.allow_origin(origin));
         if $options.allow_insecure { builder.allow_insecure() } else { builder }
     }};
 }
@@ -64,7 +65,8 @@ impl ListenerOptions {
     fn apply(self, mut builder: ListenerBuilder) -> ListenerBuilder {
         builder = self.timeout.into_iter().fold(builder, ListenerBuilder::timeout);
         builder = self.join_timeout.into_iter().fold(builder, ListenerBuilder::join_timeout);
-        builder = self.handshakes_per_second.into_iter().fold(builder, ListenerBuilder::handshakes_per_second);
+        builder =
+            self.handshakes_per_second.into_iter().fold(builder, ListenerBuilder::handshakes_per_second);
         set_up_listening!(self, builder)
     }
 }

@@ -22,7 +22,9 @@ pub struct Server(pub(crate) Slot<lanewire::Server>);
 shared_methods!(Server, ServerEvent);
 
 fn builder(schema: &Schema, options: Option<ServerOptions>) -> ServerBuilder {
-    options.into_iter().fold(lanewire::Server::builder(schema.0.clone()), |builder, options| options.apply(builder))
+    options
+        .into_iter()
+        .fold(lanewire::Server::builder(schema.0.clone()), |builder, options| options.apply(builder))
 }
 
 fn start(builder: ServerBuilder) -> Result<Arc<Server>> {

@@ -28,7 +28,8 @@ pub fn dial(url: &str, description: &JsValue, options: &JsValue, wake: Function)
     let config = client::config(options);
     let limits = LinkLimits { timeout: config.timeout, ..LinkLimits::default() };
     let flag = |name| js::property(options, name).and_then(|value| value.as_bool());
-    let (allow_insecure, has_fallback) = (flag("allowInsecure").unwrap_or(false), flag("fallback").unwrap_or(true));
+    let (allow_insecure, has_fallback) =
+        (flag("allowInsecure").unwrap_or(false), flag("fallback").unwrap_or(true));
     let delay = js::number(options, "fallbackDelayMs").map_or(FALLBACK_DELAY, js::from_millis);
     let path = url.path().to_owned();
     let start = move || {

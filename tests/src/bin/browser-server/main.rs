@@ -107,7 +107,9 @@ fn main() -> Result<()> {
 fn listen(options: Options) -> Result<(Server, Option<String>)> {
     let mut builder = Server::builder(schema::schema()?);
     builder = match &options.path {
-        Some(path) => builder.listen_on(&Listener::builder().listen(LOOPBACK).allow_insecure().start()?, path),
+        Some(path) => {
+            builder.listen_on(&Listener::builder().listen(LOOPBACK).allow_insecure().start()?, path)
+        }
         None => builder.listen(LOOPBACK),
     };
     if let Some(secret) = options.ticket_secret {
