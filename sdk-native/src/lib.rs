@@ -49,6 +49,8 @@ mod clock;
 mod driver;
 #[cfg(feature = "enet")]
 mod enet;
+#[cfg(any(test, feature = "fuzz"))]
+mod fuzz;
 #[cfg(feature = "gns")]
 mod gns;
 mod link_error;
@@ -67,6 +69,21 @@ mod tickets;
 mod wait;
 mod websocket;
 mod webtransport;
+
+// These links' decoders need neither library, so they are fuzzed without the minutes that those take to build.
+#[cfg(all(any(test, feature = "fuzz"), not(feature = "enet")))]
+#[expect(dead_code, reason = "the link itself is not built")]
+mod enet {
+    pub(crate) mod fuzz;
+    mod screen;
+    mod wire;
+}
+#[cfg(all(any(test, feature = "fuzz"), not(feature = "gns")))]
+#[expect(dead_code, reason = "the link itself is not built")]
+mod gns {
+    pub(crate) mod fuzz;
+    mod wire;
+}
 
 pub use certificate::Certificate;
 pub use client::{Client, ClientBuilder};
@@ -116,6 +133,11 @@ pub mod internal {
     pub use crate::quic::Congestion;
     pub use crate::server::with_congestion;
     pub use crate::tickets::TicketSigner;
+
+    #[cfg(any(test, feature = "fuzz"))]
+    pub mod fuzz {
+        pub use crate::fuzz::{client, credentials, links, schema_file, server};
+    }
 }
 
 /// Compiles the README's example, and runs the guide's.

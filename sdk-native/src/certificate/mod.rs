@@ -1,5 +1,7 @@
 //! The certificate that a server presents: made on the spot or read from PEM, and renewed while it runs.
 
+#[cfg(any(test, feature = "fuzz"))]
+pub(crate) mod fuzz;
 mod identity;
 mod keeper;
 mod pinning;

@@ -32,7 +32,7 @@ pub(super) fn load(path: &Path) -> Result<Option<Rotation>, LinkError> {
     })
 }
 
-fn parse(text: &[u8]) -> Result<Rotation, LinkError> {
+pub(super) fn parse(text: &[u8]) -> Result<Rotation, LinkError> {
     let certificates: Vec<CertificateDer<'_>> = certificates(text, "it")?;
     let keys = PrivatePkcs8KeyDer::pem_slice_iter(text).collect::<Result<Vec<_>, _>>();
     let keys = keys.map_err(|error| pem_error(&error, "it", "PRIVATE KEY"))?;

@@ -5,6 +5,8 @@
 
 mod connection;
 mod endpoint;
+#[cfg(any(test, feature = "fuzz"))]
+pub(crate) mod fuzz;
 mod path;
 mod peer;
 mod receiver;

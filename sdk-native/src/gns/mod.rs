@@ -7,6 +7,8 @@
 mod connection;
 mod counters;
 mod endpoint;
+#[cfg(any(test, feature = "fuzz"))]
+pub(crate) mod fuzz;
 mod library;
 mod queues;
 mod rate;

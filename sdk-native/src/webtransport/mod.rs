@@ -3,6 +3,8 @@
 //! The link above it is that of [`quic`](crate::quic). `docs/wire-web.md` is the specification.
 
 mod fault;
+#[cfg(any(test, feature = "fuzz"))]
+pub(crate) mod fuzz;
 mod handshake;
 mod records;
 mod request;

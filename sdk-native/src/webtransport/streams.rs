@@ -116,7 +116,7 @@ impl PeerStreams {
         Ok(())
     }
 
-    fn read_control(&mut self, mut input: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
+    pub(super) fn read_control(&mut self, mut input: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
         let mut settings = None;
         while let Some(piece) = self.control.next(&mut input) {
             match (piece.kind, self.has_settings) {

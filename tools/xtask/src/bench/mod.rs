@@ -4,6 +4,7 @@
 mod bindings;
 mod chart;
 mod congestion;
+mod endurance;
 mod feel;
 mod figure;
 mod page;
@@ -36,6 +37,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("flight", sockets::flight),
     ("transport", sockets::transport),
     ("bindings", bindings::run),
+    ("abuse", endurance::abuse),
+    ("soak", endurance::soak),
 ];
 
 struct Options {

@@ -1,0 +1,2 @@
+#![no_main]
+lanewire_fuzz::target!(lanewire::internal::fuzz::client);
