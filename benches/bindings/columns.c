@@ -45,7 +45,7 @@ int main(int argc, char **argv) {
     must(lw_schema_load(argv[1], &schema));
     must(lw_find_entity_type(schema, "Mote", &mote));
     must(lw_find_field(schema, "Mote", "position", &position));
-    must(lw_server_start(NULL, schema, NULL, &server));
+    must(lw_server_listen(NULL, schema, NULL, &server));
     for (size_t i = 0; i < count; i++) must(lw_server_spawn(server, mote, 0, NULL, 0, NULL, 0, &entities[i]));
 
     for (size_t round = 1; round <= rounds; round++) {

@@ -51,7 +51,10 @@ fn measure(name: &str, host: &mut Host, players: &mut [Player], length: Duration
     let mut requests = Vec::from_iter(players.iter().flat_map(|player| player.round_trips.clone()));
     requests.sort_unstable_by(f64::total_cmp);
     for (key, percent) in [("p50", 50), ("p99", 99)] {
-        report(&format!("{name}-{key}"), requests.get(requests.len() * percent / 100).copied().unwrap_or(f64::NAN));
+        report(
+            &format!("{name}-{key}"),
+            requests.get(requests.len() * percent / 100).copied().unwrap_or(f64::NAN),
+        );
     }
     let links = players.iter().map(|player| Ok(player.client.stats()?.rtt.as_secs_f64() * 1000.0));
     report(&format!("{name}-link"), median(links.collect::<Result<Vec<_>>>()?));

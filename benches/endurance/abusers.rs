@@ -30,7 +30,8 @@ pub(crate) fn run(url: &str, stop: &AtomicBool) -> Result<()> {
     let (io, clock, mut rng) = (IoThread::new()?, Clock::real(), Rng::with_seed(1));
     let parsed: JoinUrl = url.parse()?;
     let address = SocketAddr::new(parsed.host().parse()?, parsed.port());
-    let join = || anyhow::Ok(player::builder(&io)?.config(|config| config.max_requests = usize::MAX).connect(url)?);
+    let join =
+        || anyhow::Ok(player::builder(&io)?.config(|config| config.max_requests = usize::MAX).connect(url)?);
     let dial = |url: &str| connect(&io, &clock, url, &ConnectOptions::default());
 
     let mut flooders = (0..EACH).map(|_| join()).collect::<Result<Vec<_>>>()?;
@@ -42,7 +43,8 @@ pub(crate) fn run(url: &str, stop: &AtomicBool) -> Result<()> {
     one_way.set_nonblocking(true)?;
     let one_way_url = parsed.with_port(one_way.local_addr()?.port()).to_string();
 
-    let (mut ticker, mut turn, mut calls, mut ejected, mut packet) = (Ticker::new(PERIOD), 0u32, 0u32, 0u32, [0; 1500]);
+    let (mut ticker, mut turn, mut calls, mut ejected, mut packet) =
+        (Ticker::new(PERIOD), 0u32, 0u32, 0u32, [0; 1500]);
     while !stop.load(Ordering::Relaxed) {
         for flooder in &mut flooders {
             calls += flood(flooder, FLOOD, "x");

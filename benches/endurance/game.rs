@@ -38,7 +38,12 @@ pub(crate) struct Echo {
 }
 
 pub(crate) fn schema() -> Result<Schema> {
-    Ok(Schema::builder("endurance").entity::<Mote>().entity::<Referee>().rpc::<Count>().rpc::<Echo>().build()?)
+    Ok(Schema::builder("endurance")
+        .entity::<Mote>()
+        .entity::<Referee>()
+        .rpc::<Count>()
+        .rpc::<Echo>()
+        .build()?)
 }
 
 pub(crate) fn hash(mote: (EntityId, Option<PeerId>, Mote)) -> u64 {

@@ -14,7 +14,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A client whose requests wait for as long as a busy machine takes.
 pub(crate) fn builder(io: &IoThread) -> Result<ClientBuilder> {
-    Ok(Client::builder(schema()?).io_thread(io).allow_insecure().config(|config| config.request_timeout = PATIENCE))
+    Ok(Client::builder(schema()?)
+        .io_thread(io)
+        .allow_insecure()
+        .config(|config| config.request_timeout = PATIENCE))
 }
 
 pub(crate) struct Player {
@@ -29,14 +32,23 @@ pub(crate) struct Player {
 
 impl Player {
     pub(crate) fn new(client: Client) -> Self {
-        Self { client, snapshots: 0, round_trips: Vec::new(), answered: 0, asked: Instant::now(), waiting: false }
+        Self {
+            client,
+            snapshots: 0,
+            round_trips: Vec::new(),
+            answered: 0,
+            asked: Instant::now(),
+            waiting: false,
+        }
     }
 
     pub(crate) fn step(&mut self) -> Result<()> {
         let client = &mut self.client;
         while let Some(event) = client.poll() {
             match event {
-                ClientEvent::Changed { entity, .. } if client.type_of(entity)? == referee(client)? => self.snapshots += 1,
+                ClientEvent::Changed { entity, .. } if client.type_of(entity)? == referee(client)? => {
+                    self.snapshots += 1
+                }
                 ClientEvent::Reply(reply) => {
                     ensure!(reply.result::<u32>()? == self.answered, "an answer was to another request");
                     self.round_trips.push(self.asked.elapsed().as_secs_f64() * 1000.0);

@@ -17,10 +17,12 @@ const COMPARE_EVERY: Duration = Duration::from_secs(15);
 pub(crate) fn run(length: Duration, count: usize) -> Result<()> {
     let (mut host, io, mut rng) = (Host::start(RATE)?, IoThread::new()?, Rng::with_seed(1));
     let url = host.url.clone();
-    let join = |token: &str| anyhow::Ok(Player::new(player::builder(&io)?.resume_token(token).connect(&url)?));
+    let join =
+        |token: &str| anyhow::Ok(Player::new(player::builder(&io)?.resume_token(token).connect(&url)?));
     let mut players = (0..count).map(|_| join("")).collect::<Result<Vec<_>>>()?;
     let (mut leaving, mut changes, mut pauses) = (Vec::<Client>::new(), 0, 0);
-    let (started, mut compared, mut ticker) = (Instant::now(), Instant::now(), Ticker::new(Duration::from_secs(1) / RATE));
+    let (started, mut compared, mut ticker) =
+        (Instant::now(), Instant::now(), Ticker::new(Duration::from_secs(1) / RATE));
     loop {
         players.iter_mut().try_for_each(Player::step)?;
         leaving.retain_mut(|client| {

@@ -22,7 +22,7 @@ int main(void) {
     TRY(lw_schema_load("game.toml", &schema));
     TRY(lw_find_entity_type(schema, "Player", &player));
     TRY(lw_find_field(schema, "Player", "health", &health));
-    TRY(lw_server_start("quic://127.0.0.1:0", schema, NULL, &server));
+    TRY(lw_server_listen("quic://127.0.0.1:0", schema, NULL, &server));
     TRY(lw_server_join_url(server, 0, &url));
     TRY(lw_pacer_create(60, &pacer));
     puts(url);

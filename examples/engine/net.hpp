@@ -42,7 +42,7 @@ public:
             try {
                 handle(*event);
             } catch (const engine::BadMessage &fault) {
-                endpoint.disconnect(event->peer_id(), BAD_MESSAGE, fault.what());
+                endpoint.kick(event->peer_id(), BAD_MESSAGE, fault.what());
                 forget(event->peer_id());
             }
         }
@@ -61,7 +61,7 @@ private:
 
         void transmit(engine::Type type, const engine::BitWriter &body, engine::CommandNumbers numbers) override {
             if (!server.bridge_send(id, wrap(type, body, numbers))) {
-                server.disconnect(id, LW_CLOSE_KICKED, "reliable overflow");
+                server.kick(id, LW_CLOSE_KICKED, "reliable overflow");
             }
         }
 
@@ -117,7 +117,7 @@ public:
 
 private:
     void transmit(engine::Type type, const engine::BitWriter &body, engine::CommandNumbers numbers) override {
-        if (endpoint.describe().status != LW_STATUS_CONNECTED) return;
+        if (endpoint.status() != LW_STATUS_CONNECTED) return;
         if (!endpoint.bridge_send(wrap(type, body, numbers))) endpoint.close(LW_CLOSE_CLOSED, "reliable overflow");
     }
 

@@ -29,7 +29,7 @@ fun main(args: Array<String>) {
                         return println("${(player["name"] as Value.Text).value} has $points points")
                     }
                 }
-                is ClientEvent.Disconnected -> error(event.reason.summary)
+                is ClientEvent.Disconnected -> error(event.reason.description)
                 null -> client.wait(Duration.ofMillis(100))
                 else -> {}
             }

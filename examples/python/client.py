@@ -24,4 +24,4 @@ with Client.connect(sys.argv[1], join_data=b"Ada") as client:
                     print("{name} has {score} points".format_map(client.read(entity)))
                     playing = False
                 case Disconnected(reason):
-                    sys.exit(reason.summary)
+                    sys.exit(reason.description)

@@ -4,6 +4,7 @@
 
 /// The commands in one message: consecutive numbers, oldest first, the backups before the new ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct CommandRange {
     /// The number of the newest. Numbers start at 1.
     pub last: u64,
@@ -14,6 +15,11 @@ pub struct CommandRange {
 }
 
 impl CommandRange {
+    /// `new` commands that end with number `last`, behind `backup` earlier ones.
+    pub const fn new(last: u64, new: u8, backup: u8) -> Self {
+        Self { last, new, backup }
+    }
+
     /// Whether every command in it has a number from 1 to 2^63 - 1.
     pub fn is_valid(self) -> bool {
         (self.len().into()..1 << 63).contains(&self.last)

@@ -16,11 +16,11 @@ pub enum Error {
     #[error("only the host may do this")]
     NotHost,
     #[error("{0} is not in the session")]
-    NoSuchPlayer(PlayerId),
+    UnknownPlayer(PlayerId),
     #[error("{0} is not in the session")]
-    NoSuchGroup(GroupId),
+    UnknownGroup(GroupId),
     #[error("{0} was already answered, or has lapsed")]
-    NoSuchRequest(RequestId),
+    UnknownRequest(RequestId),
     #[error("the host cannot remove itself; close the peer, or end the session")]
     KickedSelf,
     #[error("{what} has {size} bytes, and the limit is {limit}")]

@@ -69,7 +69,7 @@ pub enum Event {
         /// How it ended, with the new group if it made one.
         result: Result<Option<GroupId>, Failure>,
     },
-    /// Someone asks to join. Answer with [`Peer::admit`](crate::Peer::admit) or
+    /// Someone asks to join. Answer with [`Peer::accept`](crate::Peer::accept) or
     /// [`Peer::refuse`](crate::Peer::refuse). See [`PeerBuilder::vet_joins`](crate::PeerBuilder::vet_joins).
     #[non_exhaustive]
     JoinRequested {
@@ -84,7 +84,7 @@ pub enum Event {
         /// What it sent for the host alone.
         join_data: Vec<u8>,
     },
-    /// The host named an address to send to. Answer with [`Peer::admit`](crate::Peer::admit) or
+    /// The host named an address to send to. Answer with [`Peer::accept`](crate::Peer::accept) or
     /// [`Peer::refuse`](crate::Peer::refuse). See [`PeerBuilder::vet_addresses`](crate::PeerBuilder::vet_addresses).
     #[non_exhaustive]
     AddressProposed {

@@ -24,7 +24,7 @@ pub struct Found {
     /// What the host says of it.
     pub session: Session,
     /// The quickest answer.
-    pub round_trip: Duration,
+    pub rtt: Duration,
 }
 
 /// Asks `HOST:PORT` for its sessions of one application, or of any, and blocks for `duration` to gather the
@@ -53,10 +53,7 @@ pub fn find(address: &str, application: Option<Guid>, duration: Duration) -> Res
             let wanted = application.is_none_or(|wanted| wanted == description.application);
             if let Some(asked) = asked_at.get(usize::from(token.wrapping_sub(first_token))).filter(|_| wanted)
             {
-                note(
-                    &mut found,
-                    Found { address, session: (&description).into(), round_trip: asked.elapsed() },
-                );
+                note(&mut found, Found { address, session: (&description).into(), rtt: asked.elapsed() });
             }
         }
     }
@@ -85,7 +82,7 @@ fn receive(
 
 fn note(found: &mut Vec<Found>, answer: Found) {
     match found.iter().position(|known| known.address == answer.address) {
-        Some(at) => found[at] = Found { round_trip: found[at].round_trip.min(answer.round_trip), ..answer },
+        Some(at) => found[at] = Found { rtt: found[at].rtt.min(answer.rtt), ..answer },
         None if found.len() < MAX_FOUND => found.push(answer),
         None => {}
     }

@@ -103,8 +103,8 @@ impl Peer {
     }
 
     /// Says yes to an [`Event::JoinRequested`], with a reply for the joiner, or to an [`Event::AddressProposed`].
-    pub fn admit(&self, request: RequestId, reply: &[u8]) -> Result<(), Error> {
-        self.call(|node, now| node.admit(now, request, reply))
+    pub fn accept(&self, request: RequestId, reply: &[u8]) -> Result<(), Error> {
+        self.call(|node, now| node.accept(now, request, reply))
     }
 
     /// Says no to an [`Event::JoinRequested`], with a reply for the joiner, or to an [`Event::AddressProposed`].
@@ -154,8 +154,8 @@ impl Peer {
     }
 
     /// The smoothed round trip to another player.
-    pub fn round_trip(&self, player: PlayerId) -> Option<Duration> {
-        self.shared.lock().round_trip(player)
+    pub fn rtt(&self, player: PlayerId) -> Option<Duration> {
+        self.shared.lock().rtt(player)
     }
 
     /// Acts on the node, and has the I/O thread send what that queued and report the events that it caused.

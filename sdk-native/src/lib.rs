@@ -140,12 +140,33 @@ pub mod internal {
     }
 }
 
-/// Compiles the README's example, and runs the guide's.
+/// Compiles the manual's Rust, and runs what needs no network.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/guide.md"), include_str!("../../docs/large-worlds.md"), include_str!("../../docs/worlds.md"), include_str!("../../docs/prediction.md"), include_str!("../../docs/bridge.md"), include_str!("../../docs/resume.md"), include_str!("../../docs/matches.md"))]
-struct Manual;
+mod manual {
+    macro_rules! pages {
+        ($($name:ident $file:literal)*) => {$(
+            #[doc = include_str!(concat!("../../", $file))]
+            struct $name;
+        )*};
+    }
 
-/// Compiles the examples of running in public.
-#[cfg(all(doctest, feature = "metrics"))]
-#[doc = concat!(include_str!("../../docs/tickets.md"), include_str!("../../docs/metrics.md"))]
-struct Operations;
+    pages! {
+        Readme "README.md"
+        Bridge "docs/bridge.md"
+        ChoosingALink "docs/choosing-a-link.md"
+        Deployment "docs/deployment.md"
+        Guide "docs/guide.md"
+        LargeWorlds "docs/large-worlds.md"
+        Links "docs/links.md"
+        Matches "docs/matches.md"
+        Prediction "docs/prediction.md"
+        Resume "docs/resume.md"
+        Schemas "docs/schema.md"
+        Tickets "docs/tickets.md"
+        Worlds "docs/worlds.md"
+    }
+    #[cfg(feature = "agones")]
+    pages! { Agones "docs/agones.md" }
+    #[cfg(feature = "metrics")]
+    pages! { Metrics "docs/metrics.md" }
+}

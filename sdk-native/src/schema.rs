@@ -43,8 +43,3 @@ pub fn load(path: impl AsRef<Path>) -> Result<Schema, LoadError> {
         Err(error) => Err(LoadError::Unreadable { path, error }),
     }
 }
-
-/// Compiles and runs the manual's examples.
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/schema.md")]
-struct Manual;

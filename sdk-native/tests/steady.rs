@@ -302,7 +302,7 @@ fn bridged_messages_allocate_nothing_though_they_are_lost_reordered_and_split() 
             }
             if client.is_synced() {
                 last += 1;
-                let range = CommandRange { last, new: 1, backup: 0 };
+                let range = CommandRange::new(last, 1, 0);
                 client.bridge_send(Outgoing::unreliable(4, &[4; 20]).commands(range)).unwrap();
             }
             client.flush();

@@ -36,7 +36,7 @@ for (const name of BROWSERS) {
           assert.equal(await join(page, address(match), "page", options), transport);
           const heard = await page.evaluate(async () => {
             const [{ client, me }, heard] = [player, []];
-            for (const event of ["away", "back", "despawn"]) client.on(event, () => heard.push(`${event} ${client.away}`));
+            for (const event of ["away", "back", "despawn"]) client.on(event, () => heard.push(`${event} ${client.isAway}`));
             for (let round = 0; round < 3; round++) {
               client.send("notes", `before ${round}`);
               const coins = client.rpc.dig(me, { depth: 1 });
@@ -58,7 +58,7 @@ for (const name of BROWSERS) {
 
       void test(`${transport}: a new page takes its seat on a full server with its token, and with no ticket`, async (t) => {
         const match = await startMatch(t, { allowInsecure: true, maxPeers: 1, ticketSecret: SECRET });
-        const seat = (page) => page.evaluate(() => [player.client.peer, player.me.id, player.client.resumeToken]);
+        const seat = (page) => page.evaluate(() => [player.client.peerId, player.me.id, player.client.resumeToken]);
         let held;
         await withPage(browser, async (page) => {
           const refused = await failToJoin(page, address(match), "page", options);

@@ -41,7 +41,7 @@ test("importing is harmless, `connect` says what is missing, and a server works"
 });
 
 test("`tsc --strict` accepts the manual's code and good use of the types, and rejects bad use", async (t) => {
-  const manual = (await read("docs/web.md")) + (await read("sdk-wasm/npm/README.md"));
+  const manual = (await Promise.all(["README.md", "docs/web.md", "sdk-wasm/npm/README.md"].map(read))).join("");
   const blocks = [...manual.matchAll(/^```ts\n(.*?)^```/gms)];
   assert.ok(blocks.length > 0);
   const files = {

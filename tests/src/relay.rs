@@ -87,7 +87,7 @@ impl Relay {
         let mut settings = self.settings.lock().unwrap();
         match direction {
             Direction::ToServer => settings.to_server = faults,
-            Direction::ToClient => settings.to_client = faults,
+            _ => settings.to_client = faults,
         }
     }
 }

@@ -206,12 +206,10 @@ unsafe fn outgoing<'a>(message: *const lw_bridge_message) -> Result<Outgoing<'a>
         make(narrow(raw.message_type, "message_type")?, slice(raw.data, raw.bits.div_ceil(8), "data")?)
             .bits(raw.bits)
             .provenance(choice(raw.provenance, &PROVENANCES, "provenance")?);
-    let range = CommandRange {
-        last: raw.last_command,
-        new: narrow(raw.new_commands, "new_commands")?,
-        backup: narrow(raw.backup_commands, "backup_commands")?,
-    };
-    Ok(if range == (CommandRange { last: 0, new: 0, backup: 0 }) { made } else { made.commands(range) })
+    let (new, backup) =
+        (narrow(raw.new_commands, "new_commands")?, narrow(raw.backup_commands, "backup_commands")?);
+    let range = CommandRange::new(raw.last_command, new, backup);
+    Ok(if range == CommandRange::new(0, 0, 0) { made } else { made.commands(range) })
 }
 
 /// Queues a copy of one of the engine's messages: from a server to `peer`, or from a client, where `peer` is 0. The

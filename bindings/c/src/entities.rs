@@ -309,7 +309,7 @@ pub unsafe extern "C" fn lw_read_item(
 
 /// Writes one element of a list or a map, at the cost of that element alone. With a null `key` it appends to a list.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_server_write_item(
+pub unsafe extern "C" fn lw_server_set_item(
     server: lw_server,
     entity: lw_entity,
     field: lw_field,

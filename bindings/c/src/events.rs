@@ -19,7 +19,7 @@ use crate::value::{Nodes, lw_value};
 
 /// Server: a client asks to join, if `ask_admission` is set. `peer`; `data` is its join data, and `text` its
 /// address; `ticket_player` and `ticket_claims`.
-/// Answer with `lw_server_accept` or `lw_server_disconnect`, now or within `join_timeout_ms`.
+/// Answer with `lw_server_accept` or `lw_server_refuse`, now or within `join_timeout_ms`.
 pub const LW_EVENT_JOIN_REQUEST: u32 = 1;
 /// Server: `peer` has joined.
 pub const LW_EVENT_JOINED: u32 = 2;

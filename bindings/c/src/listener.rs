@@ -35,9 +35,9 @@ pub struct lw_listener_options {
     /// As in `lw_server_options`.
     pub stored_certificate: *const c_char,
     /// As in `lw_server_options`.
-    pub origins: *const *const c_char,
+    pub allowed_origins: *const *const c_char,
     /// How many there are.
-    pub origin_count: usize,
+    pub allowed_origin_count: usize,
     /// An I/O thread to share, or 0 to start one.
     pub io_thread: lw_io_thread,
     /// As in `lw_server_options`.
@@ -71,7 +71,11 @@ macro_rules! set_up_listening {
         for url in $url.into_iter().chain(more_urls) {
             $builder = $builder.listen(url);
         }
-        for origin in $crate::pointers::texts($options.origins, $options.origin_count, "origins")? {
+        for origin in $crate::pointers::texts(
+            $options.allowed_origins,
+            $options.allowed_origin_count,
+            "allowed_origins",
+        )? {
             $builder = $builder.allow_origin(origin);
         }
         if let Some(host) = $crate::pointers::optional_text($options.advertised_host, "advertised_host")? {
@@ -135,7 +139,7 @@ pub unsafe extern "C" fn lw_listener_options_init(
 
 /// Starts a listener at `url`, which has no path, such as "quic://0.0.0.0:7777". `options` may be null.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_listener_start(
+pub unsafe extern "C" fn lw_listener_listen(
     url: *const c_char,
     options: *const lw_listener_options,
     listener: *mut lw_listener,

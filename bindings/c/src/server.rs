@@ -5,9 +5,7 @@ use std::time::Duration;
 
 use lanewire::{Admission, Listener, PeerId, Server, ServerConfig, Tick};
 
-use crate::endpoint::{
-    self, Endpoint, LW_CLOSE_CLOSED, LW_CLOSE_KICKED, LW_CLOSE_REFUSED, Role, lw_endpoint, lw_peer,
-};
+use crate::endpoint::{self, Endpoint, LW_CLOSE_CLOSED, LW_CLOSE_KICKED, Role, lw_endpoint, lw_peer};
 use crate::listener::{listener_of, lw_listener, set_up_listening};
 use crate::pointers::{Growing, Out, c_text, growing, optional_text, read_sized, text, write_sized};
 use crate::result::{Failure, Result, guard, lw_result};
@@ -43,9 +41,9 @@ pub struct lw_server_options {
     /// Its private key, in the same way.
     pub private_key: *const c_char,
     /// The origins of the web pages that may connect. With none, any may.
-    pub origins: *const *const c_char,
+    pub allowed_origins: *const *const c_char,
     /// How many there are.
-    pub origin_count: usize,
+    pub allowed_origin_count: usize,
     /// An I/O thread to share, or 0 to start one.
     pub io_thread: lw_io_thread,
     /// A manual clock for the server and its local clients, or 0 for real time.
@@ -273,7 +271,7 @@ pub unsafe extern "C" fn lw_server_options_init(options: *mut lw_server_options,
 /// Starts a server that listens at `url`, such as "quic://0.0.0.0:7777". Port 0 picks a free port. With a null
 /// `url` it has only local clients, and no thread. `options` may be null.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_server_start(
+pub unsafe extern "C" fn lw_server_listen(
     url: *const c_char,
     schema: lw_schema,
     options: *const lw_server_options,
@@ -382,18 +380,31 @@ pub extern "C" fn lw_server_accept(server: lw_server, peer: lw_peer) -> lw_resul
     with(server, |server| Ok(server.accept(PeerId::from_bits(peer))?))
 }
 
-/// Ends a peer's session, or turns away a client that asked to join. What was sent to it reliably is delivered
-/// first. `code` is `LW_CLOSE_KICKED`, `LW_CLOSE_REFUSED`, `LW_CLOSE_CLOSED` or one of the game's.
+/// Turns away a client that asked to join, with `LW_CLOSE_REFUSED` and a text, which may be null. It may fail like
+/// `lw_server_accept`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_server_disconnect(
+pub unsafe extern "C" fn lw_server_refuse(
+    server: lw_server,
+    peer: lw_peer,
+    text: *const c_char,
+) -> lw_result {
+    with(server, |server| {
+        Ok(server.refuse(PeerId::from_bits(peer), optional_text(text, "text")?.unwrap_or_default())?)
+    })
+}
+
+/// Ends a peer's session. What was sent to it reliably is delivered first. `code` is `LW_CLOSE_KICKED`,
+/// `LW_CLOSE_CLOSED` or one of the game's, with which a client that asked to join can be turned away too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lw_server_kick(
     server: lw_server,
     peer: lw_peer,
     code: u32,
     text: *const c_char,
 ) -> lw_result {
     with(server, |server| {
-        let reason = endpoint::reason(code, text, &[LW_CLOSE_KICKED, LW_CLOSE_REFUSED, LW_CLOSE_CLOSED])?;
-        Ok(server.disconnect(PeerId::from_bits(peer), reason)?)
+        let reason = endpoint::reason(code, text, &[LW_CLOSE_KICKED, LW_CLOSE_CLOSED])?;
+        Ok(server.kick_with(PeerId::from_bits(peer), reason)?)
     })
 }
 

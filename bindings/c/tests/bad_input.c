@@ -15,7 +15,7 @@ static void bad_handles(const match *game) {
     lw_handle made;
     FAILS(HANDLE, "not a server or a client", lw_flush(game->schema));
     FAILS(HANDLE, "not a server", lw_server_tick(game->client));
-    FAILS(HANDLE, "not a schema", lw_server_start(NULL, game->server, NULL, &made));
+    FAILS(HANDLE, "not a schema", lw_server_listen(NULL, game->server, NULL, &made));
     FAILS(HANDLE, "not a schema", lw_client_connect_local(game->server, game->server, NULL, NULL, 0, &made));
     FAILS(HANDLE, "not a local client", lw_client_set_faults(game->server, NULL, NULL));
     FAILS(HANDLE, "not a schema builder", lw_builder_build(game->schema, &made));
@@ -26,9 +26,9 @@ static void bad_pointers_and_numbers(const match *game, lw_entity hero) {
     lw_handle made;
     lw_event event;
     size_t count;
-    FAILS(ARGUMENT, "`toml` is null", lw_schema_parse(NULL, &made));
+    FAILS(ARGUMENT, "`toml` is null", lw_schema_from_toml(NULL, &made));
     FAILS(ARGUMENT, "`schema` is null", lw_schema_load(WORLD, NULL));
-    FAILS(ARGUMENT, "UTF-8", lw_schema_parse("name = '\xFF'", &made));
+    FAILS(ARGUMENT, "UTF-8", lw_schema_from_toml("name = '\xFF'", &made));
     FAILS(ARGUMENT, "UTF-8", lw_close(game->client, LW_CLOSE_CLOSED, "\xC3"));
     FAILS(ARGUMENT, "`data` is null", lw_send(game->client, 0, CHAT, NULL, 1));
     FAILS(ARGUMENT, "too long", lw_send(game->client, 0, CHAT, (const uint8_t *)"", SIZE_MAX));
@@ -50,7 +50,7 @@ static void bad_pointers_and_numbers(const match *game, lw_entity hero) {
     lw_server_options options;
     OK(lw_server_options_init(&options, sizeof options));
     options.tick_rate = 0;
-    FAILS(CONFIG, "tick_rate", lw_server_start(NULL, game->schema, &options, &made));
+    FAILS(CONFIG, "tick_rate", lw_server_listen(NULL, game->schema, &options, &made));
 }
 
 #define WRITE(field, ...) \

@@ -58,9 +58,9 @@ static void containers_arrive_and_are_edited_by_element(const match *game) {
     CHECK(count == COUNT(given) && same_nodes(found, given, count));
 
     const lw_value lamp[] = {HOLDER(STRUCT, 2), BYTES(STRING, "lamp"), WORD(U64, 1)};
-    OK(lw_server_write_item(server, hero, BAG, NULL, lamp, 3));
+    OK(lw_server_set_item(server, hero, BAG, NULL, lamp, 3));
     OK(lw_server_remove_item(server, hero, BAG, &WORD(U32, 0)));
-    OK(lw_server_write_item(server, hero, SCORES, &BYTES(STRING, "blue"), &WORD(I32, 9), 1));
+    OK(lw_server_set_item(server, hero, SCORES, &BYTES(STRING, "blue"), &WORD(I32, 9), 1));
     await(game, game->client, LW_EVENT_CHANGED);
     CHECK(lw_item_count(game->client, hero, SCORES, &count) == LW_OK && count == 2);
     OK(lw_read_item(game->client, hero, BAG, &WORD(U32, 0), &found, &count));

@@ -32,12 +32,12 @@ static match join_scouts(void) {
     OK(lw_server_options_init(&options, sizeof options));
     CHECK(options.snapshot_bytes == LW_SNAPSHOT_ONE_PACKET && options.joining_snapshot_bytes == 32768);
     options.grid_cell_size = 0;
-    FAILS(CONFIG, "grid_cell_size", lw_server_start(NULL, game.schema, &options, &game.server));
+    FAILS(CONFIG, "grid_cell_size", lw_server_listen(NULL, game.schema, &options, &game.server));
     options.grid_cell_size = 4;
     options.view_margin = -1;
-    FAILS(CONFIG, "view_margin", lw_server_start(NULL, game.schema, &options, &game.server));
+    FAILS(CONFIG, "view_margin", lw_server_listen(NULL, game.schema, &options, &game.server));
     options.view_margin = 0.5f;
-    OK(lw_server_start(NULL, game.schema, &options, &game.server));
+    OK(lw_server_listen(NULL, game.schema, &options, &game.server));
     OK(lw_client_connect_local(game.server, game.schema, NULL, NULL, 1, &game.client));
     game.peer = await(&game, game.client, LW_EVENT_CONNECTED).peer;
     await(&game, game.client, LW_EVENT_SYNCED);

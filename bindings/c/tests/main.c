@@ -5,7 +5,7 @@
 #include "support.h"
 
 void connect_both(match *game, const char *url, const lw_server_options *server, const lw_client_options *client) {
-    OK(lw_server_start(url, game->schema, server, &game->server));
+    OK(lw_server_listen(url, game->schema, server, &game->server));
     if (url) {
         OK(lw_server_join_url(game->server, 0, &url));
         OK(lw_client_connect(url, game->schema, client, &game->client));

@@ -87,9 +87,9 @@ static void players_are_listed(lw_mesh ada, lw_mesh bo) {
     first.size = 0;
     FAILS(VERSION, "sizeof", lw_mesh_list_player(list, 0, &first));
     OK(lw_destroy(list));
-    uint64_t round_trip_us = UINT64_MAX;
-    CHECK(lw_mesh_get_round_trip(bo, id_of(ada), &round_trip_us) == LW_OK && round_trip_us < PATIENCE_US);
-    FAILS(UNKNOWN_PEER, "no connection", lw_mesh_get_round_trip(bo, id_of(bo), &round_trip_us));
+    uint64_t rtt_us = UINT64_MAX;
+    CHECK(lw_mesh_get_rtt(bo, id_of(ada), &rtt_us) == LW_OK && rtt_us < PATIENCE_US);
+    FAILS(UNKNOWN_PEER, "no connection", lw_mesh_get_rtt(bo, id_of(bo), &rtt_us));
 }
 
 static void a_group_lives_and_ends(lw_mesh bo, lw_mesh cy) {
@@ -180,7 +180,7 @@ static void is_described_as_hosted(lw_mesh_list list, const char *address) {
     OK(lw_mesh_list_session(list, 0, &session));
     CHECK(!strcmp(session.application, APPLICATION) && !strcmp(session.instance, INSTANCE));
     CHECK(!strcmp(session.name, "Dunes") && HAS_DATA(session, "night") && !strcmp(session.address, address));
-    CHECK(session.players == 1 && session.max_players == 3 && (session.round_trip_us > 0) == (*address != 0));
+    CHECK(session.players == 1 && session.max_players == 3 && (session.rtt_us > 0) == (*address != 0));
     CHECK(session.password_required && session.is_signed && !session.host_migration);
     OK(lw_destroy(list));
 }
@@ -219,18 +219,18 @@ static void a_session_is_found_and_vets_joins_and_addresses(void) {
     CHECK(HAS_DATA(event, "ticket") && HAS_DATA(*event.player_info, "cap") && !strcmp(event.player_info->name, "Bo"));
     CHECK(!strcmp(event.player_info->address, address_of(bo)));
     OK(lw_mesh_refuse(ada, event.request, SPAN("not yet")));
-    FAILS(UNKNOWN_REQUEST, "already answered", lw_mesh_admit(ada, event.request, NULL, 0));
+    FAILS(UNKNOWN_REQUEST, "already answered", lw_mesh_accept(ada, event.request, NULL, 0));
     event = AWAIT(bo, TERMINATED);
     CHECK(event.refusal == LW_MESH_REFUSAL_APPLICATION && HAS_DATA(event, "not yet"));
     OK(lw_destroy(bo));
 
     bo = dialling(ada, options);
-    OK(lw_mesh_admit(ada, AWAIT(ada, JOIN_REQUESTED).request, SPAN("welcome")));
+    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUESTED).request, SPAN("welcome")));
     event = AWAIT(bo, CONNECTED);
     CHECK(HAS_DATA(event, "welcome"));
     options.vet_addresses = 0;
     lw_mesh cy = dialling(ada, options);
-    OK(lw_mesh_admit(ada, AWAIT(ada, JOIN_REQUESTED).request, NULL, 0));
+    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUESTED).request, NULL, 0));
     event = AWAIT(bo, ADDRESS_PROPOSED);
     CHECK(!strcmp(event.text, address_of(cy)) && event.player != 0);
     OK(lw_mesh_refuse(bo, event.request, NULL, 0));

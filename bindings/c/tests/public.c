@@ -40,7 +40,7 @@ static void a_ticket_admits_once(void) {
 
     lw_server refused;
     tickets.secrets = &(lw_secret){(const uint8_t *)"short", 5}, tickets.secret_count = 1;
-    FAILS(LINK, "32", lw_server_start(NULL, game.schema, &server, &refused));
+    FAILS(LINK, "32", lw_server_listen(NULL, game.schema, &server, &refused));
     finish(&game);
 }
 
@@ -78,8 +78,8 @@ static void matches_share_a_listener(void) {
     lw_listener_options options;
     lw_listener listener;
     OK(lw_listener_options_init(&options, sizeof options));
-    FAILS(CONFIG, "no path", lw_listener_start(LOOPBACK "/a", &options, &listener));
-    OK(lw_listener_start(LOOPBACK, &options, &listener));
+    FAILS(CONFIG, "no path", lw_listener_listen(LOOPBACK "/a", &options, &listener));
+    OK(lw_listener_listen(LOOPBACK, &options, &listener));
     const char *address, *url;
     OK(lw_listener_address(listener, 0, &address));
 

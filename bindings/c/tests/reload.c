@@ -60,8 +60,8 @@ static void *play(void *destroy_each) {
     OK(LOADED(lw_server_options_init)(&server, sizeof server));
     OK(LOADED(lw_client_options_init)(&client, sizeof client));
     server.allow_insecure = client.allow_insecure = strcmp(scheme, "gns") == 0;
-    OK(LOADED(lw_schema_parse)("name = 'cycle'", &game.schema));
-    OK(LOADED(lw_server_start)(url, game.schema, &server, &game.server));
+    OK(LOADED(lw_schema_from_toml)("name = 'cycle'", &game.schema));
+    OK(LOADED(lw_server_listen)(url, game.schema, &server, &game.server));
     OK(LOADED(lw_server_address)(game.server, 0, &text));
     snprintf(url, sizeof url, "%s://%s", scheme, text);
     OK(LOADED(lw_server_join_url)(game.server, 0, &text));

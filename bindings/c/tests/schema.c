@@ -135,7 +135,7 @@ static void a_builder_refuses_what_makes_no_schema(void) {
     ENTITY(.name = "Thing");
     FAILS(SCHEMA, "twin", lw_builder_build(builder, &schema));
     OK(lw_destroy(builder));
-    FAILS(SCHEMA, "line 3", lw_schema_parse("name = 'x'\n[entity.A]\nb = 'qaut'", &schema));
+    FAILS(SCHEMA, "line 3", lw_schema_from_toml("name = 'x'\n[entity.A]\nb = 'qaut'", &schema));
     FAILS(SCHEMA, "absent.toml", lw_schema_load("absent.toml", &schema));
 }
 

@@ -97,7 +97,8 @@ void test_sessions(const char *url) {
     finish(&game);
 
     game = ask_to_join(url);
-    OK(lw_server_disconnect(game.server, game.peer, LW_CLOSE_REFUSED, "full"));
+    FAILS(ARGUMENT, "", lw_server_kick(game.server, game.peer, LW_CLOSE_TIMEOUT, NULL));
+    OK(lw_server_refuse(game.server, game.peer, "full"));
     left = await(&game, game.client, LW_EVENT_DISCONNECTED);
     CHECK(left.code == LW_CLOSE_REFUSED && !strcmp(left.text, "full"));
     finish(&game);
@@ -112,8 +113,8 @@ static void a_client_without_a_schema_shares_an_io_thread(void) {
     client.io_thread = server.io_thread;
     match game = {0};
     const char *text;
-    OK(lw_schema_parse("name = 'tiny'\n[entity.Dot]\nx = 'u8'", &game.schema));
-    OK(lw_server_start(LOOPBACK, game.schema, &server, &game.server));
+    OK(lw_schema_from_toml("name = 'tiny'\n[entity.Dot]\nx = 'u8'", &game.schema));
+    OK(lw_server_listen(LOOPBACK, game.schema, &server, &game.server));
     OK(lw_destroy(game.schema));
     CHECK(lw_server_address(game.server, 0, &text) == LW_OK && strstr(text, "127.0.0.1:"));
     CHECK(lw_server_address(game.server, 1, &text) == LW_OK && !text);

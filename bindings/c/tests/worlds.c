@@ -10,7 +10,7 @@ enum { HONK };
 
 static match join_garage(void) {
     match game = {0};
-    OK(lw_schema_parse("name = 'garage'\n"
+    OK(lw_schema_from_toml("name = 'garage'\n"
                        "entity.Car.speed = { type = 'u8', default = 7, writer = 'owner' }\n"
                        "entity.Rider = {}\n"
                        "replicate.Rider.parent_despawns = 'detach'\n"
@@ -20,7 +20,7 @@ static match join_garage(void) {
     OK(lw_server_options_init(&options, sizeof options));
     CHECK(options.max_group_size == 64 && options.write_bytes_per_second == 256 << 10);
     options.write_bytes_per_second = 0;
-    FAILS(CONFIG, "write_bytes_per_second", lw_server_start(NULL, game.schema, &options, &game.server));
+    FAILS(CONFIG, "write_bytes_per_second", lw_server_listen(NULL, game.schema, &options, &game.server));
     options.write_bytes_per_second = 100000;
     options.max_group_size = 2;
     connect_both(&game, NULL, &options, NULL);

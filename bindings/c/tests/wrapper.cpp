@@ -175,7 +175,7 @@ static void typed_calls_and_messages_go_both_ways(Match &game) {
     CHECK(game.server.traffic(world::Lane::chat, add.peer).messages_received == 600 && game.client.stats().rtt_us);
     game.server.send_to_many({add.peer}, world::Lane::chat, "one");
     CHECK(game.await(game.client, LW_EVENT_MESSAGE).payload() == "one");
-    game.server.disconnect(add.peer, LW_CLOSE_KICKED, "enough");
+    game.server.kick(add.peer, LW_CLOSE_KICKED, "enough");
     CHECK(game.await(game.client, LW_EVENT_DISCONNECTED).text == std::string("enough"));
     CHECK(!game.client.loaded(game.client.map()));
 }
@@ -194,7 +194,7 @@ static void a_built_schema_plays_and_handles_have_one_owner() {
         Server first(nullptr, schema, options), server(std::move(first));
         Client client(server, schema);
         Entity dot(server, server.spawn(schema.entity_type("Dot")));
-        for (int step = 0; step < 100 && !client.describe().synced; step++, clock.advance(16ms)) {
+        for (int step = 0; step < 100 && !client.is_synced(); step++, clock.advance(16ms)) {
             while (server.poll() || client.poll()) continue;
             server.tick();
         }
@@ -205,7 +205,7 @@ static void a_built_schema_plays_and_handles_have_one_owner() {
         handle = server.handle();
     }
     CHECK(lw_flush(handle) == LW_ERROR_HANDLE);
-    THROWS(SCHEMA, Schema::parse("not toml"));
+    THROWS(SCHEMA, Schema::from_toml("not toml"));
 }
 
 // A state that starts as C++ makes it has the values that the library gives to an entity spawned with none.
@@ -344,7 +344,7 @@ static void mesh_peers_join_group_and_part() {
     options.listen = "127.0.0.1:0";
     MeshPeer guest = MeshPeer::connect(host.address(), application, options);
     lw_mesh_request question = await(host, LW_MESH_EVENT_JOIN_REQUESTED).request;
-    CHECK(host.admit(question) && !host.refuse(question));
+    CHECK(host.accept(question) && !host.refuse(question));
     lw_mesh_player id = await(guest, LW_MESH_EVENT_CONNECTED).player;
     guest.set_info("Bo");
     await(host, LW_MESH_EVENT_PLAYER_UPDATED);

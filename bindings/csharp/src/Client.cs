@@ -19,7 +19,7 @@ namespace Lanewire
         /// <summary>Where the session stands.</summary>
         public ClientStatus Status => (ClientStatus)Describe().status;
         /// <summary>This client's id, once connected.</summary>
-        public PeerId Peer => new PeerId(Describe().peer);
+        public PeerId PeerId => new PeerId(Describe().peer);
         /// <summary>The server's ticks a second, once connected.</summary>
         public uint TickRate => Describe().tick_rate;
         /// <summary>Whether everything that it could see when it joined, or when it loaded its map, has arrived.</summary>
@@ -102,10 +102,10 @@ namespace Lanewire
         }
 
         /// <summary>Queues a copy of a message. A full reliable queue refuses it with <see cref="ErrorCode.WouldBlock"/>.</summary>
-        public void Send(Lane lane, ReadOnlySpan<byte> data) => Send(default, lane, data, mayRefuse: false);
+        public void Send(LaneId lane, ReadOnlySpan<byte> data) => Send(default, lane, data, mayRefuse: false);
 
         /// <summary>Like Send, but a full queue gives false.</summary>
-        public bool TrySend(Lane lane, ReadOnlySpan<byte> data) => Send(default, lane, data, mayRefuse: true);
+        public bool TrySend(LaneId lane, ReadOnlySpan<byte> data) => Send(default, lane, data, mayRefuse: true);
 
         /// <summary>Queues a copy of one of the engine's messages on the bridge. The next flush ends the update.</summary>
         public void Send(in BridgeMessage message, ReadOnlySpan<byte> data) => Send(default, message, data, mayRefuse: false);

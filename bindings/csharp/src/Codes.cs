@@ -147,7 +147,7 @@ namespace Lanewire
     /// <summary>What happened, and which properties of the <see cref="Event"/> say more. Ignore kinds that you do not know.</summary>
     public enum EventKind : uint
     {
-        /// <summary>Server: Peer asks to join, with Data and Ticket, from the address in Text. Accept or disconnect it.</summary>
+        /// <summary>Server: Peer asks to join, with Data and Ticket, from the address in Text. Accept or refuse it.</summary>
         JoinRequest = Native.LW_EVENT_JOIN_REQUEST,
         /// <summary>Server: Peer has joined.</summary>
         Joined = Native.LW_EVENT_JOINED,

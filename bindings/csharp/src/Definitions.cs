@@ -71,10 +71,10 @@ namespace Lanewire
     }
 
     /// <summary>A type of entity.</summary>
-    public sealed class EntityDefinition
+    public sealed class EntityDef
     {
         /// <summary>One with default options.</summary>
-        public EntityDefinition(string name) => Name = name;
+        public EntityDef(string name) => Name = name;
 
         /// <summary>The name by which schemas are bound.</summary>
         public string Name { get; }
@@ -93,10 +93,10 @@ namespace Lanewire
     }
 
     /// <summary>A remote procedure.</summary>
-    public sealed class RpcDefinition
+    public sealed class RpcDef
     {
         /// <summary>One with default options.</summary>
-        public RpcDefinition(string name, Recipient to) => (Name, To) = (name, to);
+        public RpcDef(string name, Recipient to) => (Name, To) = (name, to);
 
         /// <summary>The name by which schemas are bound.</summary>
         public string Name { get; }
@@ -121,10 +121,10 @@ namespace Lanewire
     }
 
     /// <summary>A lane for the game's own messages.</summary>
-    public sealed class LaneDefinition
+    public sealed class LaneDef
     {
         /// <summary>One with default options.</summary>
-        public LaneDefinition(string name, Delivery delivery) => (Name, Delivery) = (name, delivery);
+        public LaneDef(string name, Delivery delivery) => (Name, Delivery) = (name, delivery);
 
         /// <summary>The name by which schemas are bound.</summary>
         public string Name { get; }

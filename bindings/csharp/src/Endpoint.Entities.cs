@@ -23,7 +23,7 @@ namespace Lanewire
         }
 
         /// <summary>The entities here, perhaps only of one type or one owner. The next call overwrites the span.</summary>
-        public ReadOnlySpan<EntityId> Entities(EntityType? type = null, PeerId owner = default)
+        public ReadOnlySpan<EntityId> Entities(EntityTypeId? type = null, PeerId owner = default)
         {
             nuint count = 0;
             do
@@ -39,7 +39,7 @@ namespace Lanewire
         }
 
         /// <summary>An entity's type.</summary>
-        public EntityType TypeOf(EntityId entity) => new EntityType(Describe(entity).entity_type);
+        public EntityTypeId TypeOf(EntityId entity) => new EntityTypeId(Describe(entity).entity_type);
 
         /// <summary>The server's tick at which an entity was exactly as it is here.</summary>
         public ulong TickOf(EntityId entity) => Describe(entity).tick;

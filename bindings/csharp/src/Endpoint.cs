@@ -118,15 +118,15 @@ namespace Lanewire
         }
 
         /// <summary>The figures of a client's session, or of a server's with <paramref name="peer"/>.</summary>
-        public unsafe Stats GetStats(PeerId peer = default)
+        public unsafe PeerStats GetStats(PeerId peer = default)
         {
             var raw = new lw_stats { size = (nuint)sizeof(lw_stats) };
             Check(Native.lw_get_stats(Id, peer.Number, &raw));
-            return new Stats(raw);
+            return new PeerStats(raw);
         }
 
         /// <summary>The figures of one lane of that session.</summary>
-        public unsafe Traffic GetTraffic(Lane lane, PeerId peer = default)
+        public unsafe Traffic GetTraffic(LaneId lane, PeerId peer = default)
         {
             var raw = new lw_traffic { size = (nuint)sizeof(lw_traffic) };
             Check(Native.lw_get_traffic(Id, peer.Number, lane.Number, &raw));
@@ -134,13 +134,13 @@ namespace Lanewire
         }
 
         /// <summary>The figures of that session's snapshots.</summary>
-        public Traffic GetStateTraffic(PeerId peer = default) => GetTraffic(new Lane(Native.LW_TRAFFIC_STATE), peer);
+        public Traffic GetStateTraffic(PeerId peer = default) => GetTraffic(new LaneId(Native.LW_TRAFFIC_STATE), peer);
 
         /// <summary>The figures of that session's RPCs, clients' writes and big records.</summary>
-        public Traffic GetCallTraffic(PeerId peer = default) => GetTraffic(new Lane(Native.LW_TRAFFIC_CALLS), peer);
+        public Traffic GetCallTraffic(PeerId peer = default) => GetTraffic(new LaneId(Native.LW_TRAFFIC_CALLS), peer);
 
         /// <summary>The records of one entity type.</summary>
-        public unsafe Usage GetUsage(EntityType type)
+        public unsafe Usage GetUsage(EntityTypeId type)
         {
             var raw = new lw_usage { size = (nuint)sizeof(lw_usage) };
             Check(Native.lw_get_type_usage(Id, type.Number, &raw));
@@ -182,7 +182,7 @@ namespace Lanewire
         /// <summary>The next event, which stays to be polled.</summary>
         private protected Event? Peek() => batch.Taken < batch.Count || Refill(1) ? new Event(this, batch, batch.Taken) : (Event?)null;
 
-        private protected unsafe bool Send(PeerId peer, Lane lane, ReadOnlySpan<byte> data, bool mayRefuse)
+        private protected unsafe bool Send(PeerId peer, LaneId lane, ReadOnlySpan<byte> data, bool mayRefuse)
         {
             fixed (byte* bytes = data)
             {

@@ -34,12 +34,12 @@ namespace Lanewire
         /// <summary>The map that the client was moved to, or that the peer has loaded.</summary>
         public MapId Map => new MapId(Raw.map);
         /// <summary>The type of an entity that was spawned, changed, written or despawned.</summary>
-        public EntityType? EntityType =>
-            Kind is EventKind.Spawned or EventKind.Changed or EventKind.Written or EventKind.Despawned ? new EntityType(Raw.item) : (EntityType?)null;
+        public EntityTypeId? EntityType =>
+            Kind is EventKind.Spawned or EventKind.Changed or EventKind.Written or EventKind.Despawned ? new EntityTypeId(Raw.item) : (EntityTypeId?)null;
         /// <summary>The RPC of a call or a refused call.</summary>
         public RpcId? Rpc => Kind is EventKind.Call or EventKind.CallRefused ? new RpcId(Raw.item) : (RpcId?)null;
         /// <summary>The lane of a message, or the one that has room again; for the queue of calls, null.</summary>
-        public Lane? Lane => Kind is EventKind.Message or EventKind.Writable && Raw.item != Native.LW_NO_ITEM ? new Lane(Raw.item) : (Lane?)null;
+        public LaneId? Lane => Kind is EventKind.Message or EventKind.Writable && Raw.item != Native.LW_NO_ITEM ? new LaneId(Raw.item) : (LaneId?)null;
         /// <summary>The tick that a calling client says it was drawing, for <see cref="Server.RewindTo"/>; or null if it keeps no clock.</summary>
         public double? ViewTick => Raw.view_tick == 0 ? (double?)null : Raw.view_tick;
         /// <summary>Why a call was refused.</summary>

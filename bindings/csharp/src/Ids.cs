@@ -89,22 +89,22 @@ namespace Lanewire
     }
 
     /// <summary>An entity type of a schema.</summary>
-    public readonly struct EntityType : IEquatable<EntityType>
+    public readonly struct EntityTypeId : IEquatable<EntityTypeId>
     {
         /// <summary>The id with this number.</summary>
-        public EntityType(uint number) => Number = number;
+        public EntityTypeId(uint number) => Number = number;
 
         /// <summary>Its number in the C API.</summary>
         public uint Number { get; }
 
         /// <summary>Whether they are the same.</summary>
-        public static bool operator ==(EntityType left, EntityType right) => left.Equals(right);
+        public static bool operator ==(EntityTypeId left, EntityTypeId right) => left.Equals(right);
         /// <summary>Whether they differ.</summary>
-        public static bool operator !=(EntityType left, EntityType right) => !left.Equals(right);
+        public static bool operator !=(EntityTypeId left, EntityTypeId right) => !left.Equals(right);
         /// <inheritdoc/>
-        public bool Equals(EntityType other) => Number == other.Number;
+        public bool Equals(EntityTypeId other) => Number == other.Number;
         /// <inheritdoc/>
-        public override bool Equals(object? obj) => obj is EntityType other && Equals(other);
+        public override bool Equals(object? obj) => obj is EntityTypeId other && Equals(other);
         /// <inheritdoc/>
         public override int GetHashCode() => Number.GetHashCode();
         /// <inheritdoc/>
@@ -158,31 +158,31 @@ namespace Lanewire
     }
 
     /// <summary>A lane of a schema.</summary>
-    public readonly struct Lane : IEquatable<Lane>
+    public readonly struct LaneId : IEquatable<LaneId>
     {
         /// <summary>The id with this number.</summary>
-        public Lane(uint number) => Number = number;
+        public LaneId(uint number) => Number = number;
 
         /// <summary>Its number in the C API.</summary>
         public uint Number { get; }
 
         /// <summary>The reliable lane that every schema has.</summary>
-        public static Lane Reliable => new Lane(Native.LW_LANE_RELIABLE);
+        public static LaneId Reliable => new LaneId(Native.LW_LANE_RELIABLE);
 
         /// <summary>The unreliable lane that every schema has.</summary>
-        public static Lane Unreliable => new Lane(Native.LW_LANE_UNRELIABLE);
+        public static LaneId Unreliable => new LaneId(Native.LW_LANE_UNRELIABLE);
 
         /// <summary>The sequenced lane that every schema has.</summary>
-        public static Lane Sequenced => new Lane(Native.LW_LANE_SEQUENCED);
+        public static LaneId Sequenced => new LaneId(Native.LW_LANE_SEQUENCED);
 
         /// <summary>Whether they are the same.</summary>
-        public static bool operator ==(Lane left, Lane right) => left.Equals(right);
+        public static bool operator ==(LaneId left, LaneId right) => left.Equals(right);
         /// <summary>Whether they differ.</summary>
-        public static bool operator !=(Lane left, Lane right) => !left.Equals(right);
+        public static bool operator !=(LaneId left, LaneId right) => !left.Equals(right);
         /// <inheritdoc/>
-        public bool Equals(Lane other) => Number == other.Number;
+        public bool Equals(LaneId other) => Number == other.Number;
         /// <inheritdoc/>
-        public override bool Equals(object? obj) => obj is Lane other && Equals(other);
+        public override bool Equals(object? obj) => obj is LaneId other && Equals(other);
         /// <inheritdoc/>
         public override int GetHashCode() => Number.GetHashCode();
         /// <inheritdoc/>

@@ -31,7 +31,7 @@ namespace Lanewire
             using var memory = new CallMemory();
             var raw = (options ?? new ListenerOptions()).ForListener(memory);
             ulong number;
-            Library.Check(Native.lw_listener_start(memory.Text(url), &raw, &number));
+            Library.Check(Native.lw_listener_listen(memory.Text(url), &raw, &number));
             return new Listener(number);
         }
     }
@@ -54,7 +54,7 @@ namespace Lanewire
         /// <summary>A file that keeps the self-signed certificates and their keys, so that join URLs outlive a restart.</summary>
         public string? StoredCertificate { get; set; }
         /// <summary>The origins of the web pages that may connect. With none, any may.</summary>
-        public string[] Origins { get; set; } = Array.Empty<string>();
+        public string[] AllowedOrigins { get; set; } = Array.Empty<string>();
         /// <summary>An I/O thread to share, or null to start one.</summary>
         public IoThread? IoThread { get; set; }
         /// <summary>If true, the server may listen on ws://, gns:// and enet://, which do not prove who it is.</summary>
@@ -78,8 +78,8 @@ namespace Lanewire
             raw.stored_certificate = memory.Text(StoredCertificate);
             raw.certificate_is_path = CertificateIsPath ? 1u : 0u;
             raw.certificate_is_pinned = CertificateIsPinned ? 1u : 0u;
-            raw.origins = memory.Texts(Origins);
-            raw.origin_count = (nuint)Origins.Length;
+            raw.allowed_origins = memory.Texts(AllowedOrigins);
+            raw.allowed_origin_count = (nuint)AllowedOrigins.Length;
             raw.io_thread = memory.Hold(IoThread);
             raw.allow_insecure = AllowInsecure ? 1u : 0u;
             raw.handshakes_per_second = HandshakesPerSecond ?? raw.handshakes_per_second;

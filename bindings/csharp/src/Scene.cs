@@ -31,7 +31,7 @@ namespace Lanewire
         }
 
         /// <summary>The entities here, perhaps only of one type. The next call on any scene of this endpoint overwrites the span.</summary>
-        public ReadOnlySpan<EntityId> Entities(EntityType? type = null)
+        public ReadOnlySpan<EntityId> Entities(EntityTypeId? type = null)
         {
             var raw = Raw;
             ref var listed = ref endpoint.ListedInScene;

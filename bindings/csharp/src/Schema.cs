@@ -12,9 +12,9 @@ namespace Lanewire
     /// <summary>A checked description of a game. It never changes, and any number of servers and clients may share it.</summary>
     public sealed unsafe class Schema : NativeObject
     {
-        private EntityDefinition[]? entityTypes;
-        private RpcDefinition[]? rpcs;
-        private LaneDefinition[]? lanes;
+        private EntityDef[]? entityTypes;
+        private RpcDef[]? rpcs;
+        private LaneDef[]? lanes;
 
         internal Schema(ulong number) : base(number)
         {
@@ -25,11 +25,11 @@ namespace Lanewire
         /// <summary>A client joins only a server whose schema has the same name.</summary>
         public string Name => Text(Describe().name);
         /// <summary>The entity types, by number.</summary>
-        public IReadOnlyList<EntityDefinition> EntityTypes => entityTypes ??= All(Describe().entity_types, DescribeEntity);
+        public IReadOnlyList<EntityDef> EntityTypes => entityTypes ??= All(Describe().entity_types, DescribeEntity);
         /// <summary>The RPCs, by number.</summary>
-        public IReadOnlyList<RpcDefinition> Rpcs => rpcs ??= All(Describe().rpcs, DescribeRpc);
+        public IReadOnlyList<RpcDef> Rpcs => rpcs ??= All(Describe().rpcs, DescribeRpc);
         /// <summary>The lanes, by number.</summary>
-        public IReadOnlyList<LaneDefinition> Lanes => lanes ??= All(Describe().lanes, DescribeLane);
+        public IReadOnlyList<LaneDef> Lanes => lanes ??= All(Describe().lanes, DescribeLane);
 
         /// <summary>The input that each client sends for each tick, or null.</summary>
         public Member? Input
@@ -43,11 +43,11 @@ namespace Lanewire
         }
 
         /// <summary>Reads the text of a schema file. An error gives the line, the item and the cause.</summary>
-        public static Schema Parse(string toml)
+        public static Schema FromToml(string toml)
         {
             using var memory = new CallMemory();
             ulong number;
-            Library.Check(Native.lw_schema_parse(memory.Text(toml), &number));
+            Library.Check(Native.lw_schema_from_toml(memory.Text(toml), &number));
             return new Schema(number);
         }
 
@@ -61,13 +61,13 @@ namespace Lanewire
         }
 
         /// <summary>Finds an entity type.</summary>
-        public EntityType EntityType(string name) => new EntityType(Find(Native.lw_find_entity_type, name));
+        public EntityTypeId EntityType(string name) => new EntityTypeId(Find(Native.lw_find_entity_type, name));
 
         /// <summary>Finds an RPC.</summary>
         public RpcId Rpc(string name) => new RpcId(Find(Native.lw_find_rpc, name));
 
         /// <summary>Finds a lane.</summary>
-        public Lane Lane(string name) => new Lane(Find(Native.lw_find_lane, name));
+        public LaneId Lane(string name) => new LaneId(Find(Native.lw_find_lane, name));
 
         /// <summary>Finds a field, to be read and written with a codec for its type.</summary>
         public Field<T> Field<T>(string entityType, string name, Codec<T> codec)
@@ -102,11 +102,11 @@ namespace Lanewire
             return raw;
         }
 
-        private EntityDefinition DescribeEntity(uint number)
+        private EntityDef DescribeEntity(uint number)
         {
             var raw = new lw_entity_def { size = (nuint)sizeof(lw_entity_def) };
             Check(Native.lw_schema_entity_type(Id, number, &raw));
-            return new EntityDefinition(Text(raw.name))
+            return new EntityDef(Text(raw.name))
             {
                 Fields = DescribeType(raw.members)!.Members,
                 Interest = (Interest)raw.interest,
@@ -117,12 +117,12 @@ namespace Lanewire
             };
         }
 
-        private RpcDefinition DescribeRpc(uint number)
+        private RpcDef DescribeRpc(uint number)
         {
             var raw = new lw_rpc_def { size = (nuint)sizeof(lw_rpc_def) };
             Check(Native.lw_schema_rpc(Id, number, &raw));
             var members = DescribeType(raw.members)!.Members;
-            return new RpcDefinition(Text(raw.name), (Recipient)raw.to)
+            return new RpcDef(Text(raw.name), (Recipient)raw.to)
             {
                 On = raw.on == null ? null : Text(raw.on),
                 Arguments = members.Where(member => !member.IsResult).ToArray(),
@@ -135,11 +135,11 @@ namespace Lanewire
             };
         }
 
-        private LaneDefinition DescribeLane(uint number)
+        private LaneDef DescribeLane(uint number)
         {
             var raw = new lw_lane_def { size = (nuint)sizeof(lw_lane_def) };
             Check(Native.lw_schema_lane(Id, number, &raw));
-            return new LaneDefinition(Text(raw.name), (Delivery)raw.delivery)
+            return new LaneDef(Text(raw.name), (Delivery)raw.delivery)
             {
                 Priority = (sbyte)raw.priority,
                 Weight = (byte)raw.weight,

@@ -17,7 +17,7 @@ namespace Lanewire
         }
 
         /// <summary>Adds an entity type.</summary>
-        public SchemaBuilder Add(EntityDefinition entity)
+        public SchemaBuilder Add(EntityDef entity)
         {
             using var memory = new CallMemory();
             var raw = new lw_entity_def
@@ -36,7 +36,7 @@ namespace Lanewire
         }
 
         /// <summary>Adds an RPC.</summary>
-        public SchemaBuilder Add(RpcDefinition rpc)
+        public SchemaBuilder Add(RpcDef rpc)
         {
             using var memory = new CallMemory();
             var raw = new lw_rpc_def
@@ -58,7 +58,7 @@ namespace Lanewire
         }
 
         /// <summary>Adds a lane.</summary>
-        public SchemaBuilder Add(LaneDefinition lane)
+        public SchemaBuilder Add(LaneDef lane)
         {
             using var memory = new CallMemory();
             var raw = new lw_lane_def

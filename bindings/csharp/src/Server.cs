@@ -42,7 +42,7 @@ namespace Lanewire
             using var memory = new CallMemory();
             var raw = (options ?? new ServerOptions()).ToNative(memory);
             ulong number;
-            Library.Check(Native.lw_server_start(memory.Text(url), memory.Hold(schema), &raw, &number));
+            Library.Check(Native.lw_server_listen(memory.Text(url), memory.Hold(schema), &raw, &number));
             return new Server(number);
         }
 
@@ -65,11 +65,18 @@ namespace Lanewire
         /// <summary>Admits a client that asked to join. It gives false if the client has given up since.</summary>
         public bool Accept(PeerId peer) => IfPresent(Native.lw_server_accept(Id, peer.Number));
 
-        /// <summary>Ends a peer's session, or turns away a client that asked to join. It gives false if the peer has gone.</summary>
-        public bool Disconnect(PeerId peer, CloseCode code = CloseCode.Kicked, string? text = null)
+        /// <summary>Turns away a client that asked to join. It gives false if the client has given up since.</summary>
+        public bool Refuse(PeerId peer, string? text = null)
         {
             using var memory = new CallMemory();
-            return IfPresent(Native.lw_server_disconnect(Id, peer.Number, (uint)code, memory.Text(text)));
+            return IfPresent(Native.lw_server_refuse(Id, peer.Number, memory.Text(text)));
+        }
+
+        /// <summary>Ends a peer's session, perhaps with one of the game's codes. It gives false if the peer has gone.</summary>
+        public bool Kick(PeerId peer, CloseCode code = CloseCode.Kicked, string? text = null)
+        {
+            using var memory = new CallMemory();
+            return IfPresent(Native.lw_server_kick(Id, peer.Number, (uint)code, memory.Text(text)));
         }
 
         /// <summary>The peers that have joined, oldest first. The next call overwrites the span.</summary>
@@ -89,7 +96,7 @@ namespace Lanewire
         }
 
         /// <summary>Who a peer is.</summary>
-        public PeerInfo Describe(PeerId peer)
+        public PeerInfo GetPeer(PeerId peer)
         {
             lock (Gate)
             {
@@ -108,13 +115,13 @@ namespace Lanewire
         }
 
         /// <summary>Queues a copy of a message. A full reliable queue refuses it with <see cref="ErrorCode.WouldBlock"/>.</summary>
-        public void Send(PeerId peer, Lane lane, ReadOnlySpan<byte> data) => Send(peer, lane, data, mayRefuse: false);
+        public void Send(PeerId peer, LaneId lane, ReadOnlySpan<byte> data) => Send(peer, lane, data, mayRefuse: false);
 
         /// <summary>Like Send, but a full queue gives false.</summary>
-        public bool TrySend(PeerId peer, Lane lane, ReadOnlySpan<byte> data) => Send(peer, lane, data, mayRefuse: true);
+        public bool TrySend(PeerId peer, LaneId lane, ReadOnlySpan<byte> data) => Send(peer, lane, data, mayRefuse: true);
 
         /// <summary>Queues a message for several peers. One whose reliable queue is full is closed as a slow consumer.</summary>
-        public void SendToMany(ReadOnlySpan<PeerId> recipients, Lane lane, ReadOnlySpan<byte> data)
+        public void SendToMany(ReadOnlySpan<PeerId> recipients, LaneId lane, ReadOnlySpan<byte> data)
         {
             fixed (PeerId* ids = recipients)
             fixed (byte* bytes = data)
@@ -124,7 +131,7 @@ namespace Lanewire
         }
 
         /// <summary>Queues a message for every peer, like <see cref="SendToMany"/>.</summary>
-        public void Broadcast(Lane lane, ReadOnlySpan<byte> data)
+        public void Broadcast(LaneId lane, ReadOnlySpan<byte> data)
         {
             fixed (byte* bytes = data)
             {
@@ -149,7 +156,7 @@ namespace Lanewire
         }
 
         /// <summary>Spawns an entity, in its owner's map or else the main one. Fields without a value have their defaults.</summary>
-        public EntityId Spawn(EntityType type, PeerId owner = default, FieldValues? values = null)
+        public EntityId Spawn(EntityTypeId type, PeerId owner = default, FieldValues? values = null)
         {
             values ??= Defaults;
             ulong entity;
@@ -170,7 +177,7 @@ namespace Lanewire
             WriteItem(entity, field, written.Clear().Add(keyCodec, key).Add(codec, item), keys: 1);
 
         /// <summary>Appends to a list.</summary>
-        public void AddItem<T>(EntityId entity, FieldId field, Codec<T> codec, T item) => WriteItem(entity, field, written.Clear().Add(codec, item), keys: 0);
+        public void PushItem<T>(EntityId entity, FieldId field, Codec<T> codec, T item) => WriteItem(entity, field, written.Clear().Add(codec, item), keys: 0);
 
         /// <summary>Removes one entry of a map, if it is there, or one element of a list.</summary>
         public void RemoveItem<TKey>(EntityId entity, FieldId field, Codec<TKey> keyCodec, TKey key)
@@ -187,7 +194,7 @@ namespace Lanewire
             fixed (byte* storage = values.Storage)
             fixed (lw_value* nodes = values.Resolve(storage))
             {
-                Check(Native.lw_server_write_item(Id, entity.Number, field.Number, keys == 0 ? null : nodes, nodes + keys, (nuint)(values.Count - keys)));
+                Check(Native.lw_server_set_item(Id, entity.Number, field.Number, keys == 0 ? null : nodes, nodes + keys, (nuint)(values.Count - keys)));
             }
         }
 

@@ -96,8 +96,8 @@ namespace Lanewire
             raw.stored_certificate = place.stored_certificate;
             raw.certificate_is_path = place.certificate_is_path;
             raw.certificate_is_pinned = place.certificate_is_pinned;
-            raw.origins = place.origins;
-            raw.origin_count = place.origin_count;
+            raw.allowed_origins = place.allowed_origins;
+            raw.allowed_origin_count = place.allowed_origin_count;
             raw.io_thread = place.io_thread;
             raw.allow_insecure = place.allow_insecure;
             raw.handshakes_per_second = place.handshakes_per_second;

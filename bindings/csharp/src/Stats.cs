@@ -6,11 +6,11 @@ using Lanewire.Interop;
 namespace Lanewire
 {
     /// <summary>The figures of one session, as of the last tick or flush. Counters run from its start.</summary>
-    public readonly struct Stats
+    public readonly struct PeerStats
     {
         private readonly lw_stats raw;
 
-        internal Stats(lw_stats raw) => this.raw = raw;
+        internal PeerStats(lw_stats raw) => this.raw = raw;
 
         /// <summary>The link in use: "quic", "webtransport", "websocket", "gns", "enet" or "memory".</summary>
         public unsafe string Transport => Utf8.Read(raw.transport);

@@ -39,7 +39,7 @@ namespace Lanewire.Tests
             pair.Client.Send(new BridgeMessage { Provenance = Provenance.Move, Commands = (15, 2, 2) }, Bytes);
             pair.Until(() => seen.Count == 2);
             Equal("Move First 0+1 from 10 0/0, Move Gap 0+4 from 12 3/1", string.Join(", ", seen));
-            var stats = pair.Server.GetBridgeStats(pair.Client.Peer);
+            var stats = pair.Server.GetBridgeStats(pair.Client.PeerId);
             Equal((2ul, 15ul, 2ul, 1ul, 32, true), (stats.Delivered, stats.LastCommand, stats.CommandsRecovered, stats.CommandsLost, stats.Window, stats.Automatic));
 
             seen.Clear();
@@ -52,7 +52,7 @@ namespace Lanewire.Tests
         private static void ABridgedFrameAllocatesNothing()
         {
             using var pair = Bridged();
-            var (peer, bits) = (pair.Client.Peer, 0L);
+            var (peer, bits) = (pair.Client.PeerId, 0L);
             pair.OnClient = pair.OnServer = e => bits += e.Kind == EventKind.BridgeMessage && e.Data[0] == 0xab ? e.Bridge.Bits : 0;
             for (var frame = 1ul; frame <= 20; frame++)
             {
@@ -72,7 +72,7 @@ namespace Lanewire.Tests
         private static void MisuseOfTheBridgeIsRefused()
         {
             using var pair = Bridged(new ServerOptions { QueueBytes = 1000 });
-            var (peer, reliable) = (pair.Client.Peer, new BridgeMessage { Reliable = true });
+            var (peer, reliable) = (pair.Client.PeerId, new BridgeMessage { Reliable = true });
             Throws<ArgumentOutOfRangeException>(() => pair.Client.Send(new BridgeMessage { Bits = 25 }, Bytes));
             Throws<ArgumentOutOfRangeException>(() => pair.Client.Send(new BridgeMessage { Bits = -1 }, Bytes));
             Refused(ErrorCode.Argument, () => pair.Client.Send(new BridgeMessage { Provenance = (Provenance)8 }, Bytes));
@@ -93,7 +93,7 @@ namespace Lanewire.Tests
         {
             using var pair = Bridged();
             var tick = pair.Server.CurrentTick;
-            pair.Server.Disconnect(pair.Client.Peer);
+            pair.Server.Kick(pair.Client.PeerId);
             Until(() => pair.Client.CloseCode == CloseCode.Kicked, () => pair.Step(idle: true));
             Equal(tick, pair.Server.CurrentTick);
         }

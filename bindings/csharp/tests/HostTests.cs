@@ -26,7 +26,7 @@ namespace Lanewire.Tests
 
         internal static void AMissingLibraryNamesTheFileAndThePlatform()
         {
-            var message = Throws<DllNotFoundException>(() => Schema.Parse("")).Message;
+            var message = Throws<DllNotFoundException>(() => Schema.FromToml("")).Message;
             Assert(message.Contains("liblanewire_c.so for linux-"), message);
         }
 

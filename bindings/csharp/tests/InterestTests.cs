@@ -24,13 +24,13 @@ namespace Lanewire.Tests
             using var copy = builder.Add(Game9ABC_.Schema.EntityTypes[(int)Scout.Type.Number]).Build();
             var scout = copy.EntityTypes[0];
             Equal((Interest.Distance, 0.1f, 7.5f, true), (scout.Interest, scout.Priority, scout.UpdateRate, scout.Fields[1].TeamOnly));
-            Refused(ErrorCode.Schema, () => builder.Add(new EntityDefinition("Odd") { UpdateRate = -1 }).Build());
+            Refused(ErrorCode.Schema, () => builder.Add(new EntityDef("Odd") { UpdateRate = -1 }).Build());
         }
 
         private static void ViewpointsRoomsAndTeamsDecideWhatAPeerSees()
         {
             using var pair = new Pair(Game9ABC_.Schema);
-            var (server, peer, scout) = (pair.Server, pair.Client.Peer, Scout.Spawn(pair.Server));
+            var (server, peer, scout) = (pair.Server, pair.Client.PeerId, Scout.Spawn(pair.Server));
             void Expect(bool seen) => pair.Until(() => pair.Client.Contains(scout.Id) == seen);
             (scout.At, scout.Plan) = (new Vector2(100, 200), 9);
             server.SetViewpoints(peer, new[] { Viewpoint.At(default, 1), Viewpoint.At(new Vector3(100, 200, 3), 5) });
@@ -59,7 +59,7 @@ namespace Lanewire.Tests
         private static void AShortBudgetGoesByPriority()
         {
             using var pair = new Pair(Match.Schema);
-            pair.Server.SetSnapshotBytes(pair.Client.Peer, 64);
+            pair.Server.SetSnapshotBytes(pair.Client.PeerId, 64);
             var values = new FieldValues().Set(Match.Player.Fields.Title, "ten bytes.");
             var ids = Enumerable.Range(0, 100).Select(_ => Match.Player.Spawn(pair.Server, default, values).Id).ToArray();
             pair.Server.SetPriority(ids[50], 1000);
@@ -71,7 +71,7 @@ namespace Lanewire.Tests
         private static void UsageIsCountedOnBothSides()
         {
             using var pair = new Pair(Game9ABC_.Schema);
-            var scout = Scout.Spawn(pair.Server, pair.Client.Peer, new FieldValues().Set(Scout.Fields.At, new Vector2(1, 2)));
+            var scout = Scout.Spawn(pair.Server, pair.Client.PeerId, new FieldValues().Set(Scout.Fields.At, new Vector2(1, 2)));
             var called = false;
             pair.OnClient = e => called |= e.Kind == EventKind.Call;
             var rpc = Game9ABC_.Schema.Rpc("Delete");
@@ -83,13 +83,13 @@ namespace Lanewire.Tests
                 Assert(field.Count == 1 && field.Bytes > 1 && type.Bytes > field.Bytes && side.GetUsage(rpc).Count == 1);
                 Refused(ErrorCode.NotInSchema, () => side.GetUsage(new RpcId(99)));
             }
-            Equal((60.0, 0.0), (pair.Server.GetStats(pair.Client.Peer).SnapshotRate, pair.Client.GetStats().SnapshotRate));
+            Equal((60.0, 0.0), (pair.Server.GetStats(pair.Client.PeerId).SnapshotRate, pair.Client.GetStats().SnapshotRate));
         }
 
         private static void BadInterestIsRefused()
         {
             using var pair = new Pair(Game9ABC_.Schema);
-            var (server, peer, scout) = (pair.Server, pair.Client.Peer, Scout.Spawn(pair.Server).Id);
+            var (server, peer, scout) = (pair.Server, pair.Client.PeerId, Scout.Spawn(pair.Server).Id);
             Throws<ArgumentException>(() => Viewpoint.Following(default, 1));
             Refused(ErrorCode.Config, () => server.SetViewpoint(peer, Viewpoint.At(default, -1)));
             Refused(ErrorCode.OverLimit, () => server.SetViewpoints(peer, Enumerable.Repeat(Viewpoint.At(default, 1), 65).ToArray()));

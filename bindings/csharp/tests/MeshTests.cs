@@ -38,7 +38,7 @@ namespace Lanewire.Tests
             Equal("Ada, Bö 🎲, Cy", string.Join(", ", players.Select(player => player.Name)));
             Equal((adaId, true, false, "red\0hat"), (players[0].Id, players[0].IsHost, players[0].IsLocal, Text(players[0].Data)));
             Assert(players[0].Address == ada.LocalAddress && players[1].Address == null && players[1].IsLocal);
-            Assert(bo.GetRoundTrip(adaId) != null && bo.GetRoundTrip(bo.LocalPlayer) == null);
+            Assert(bo.GetRtt(adaId) != null && bo.GetRtt(bo.LocalPlayer) == null);
 
             var request = cy.SendTo(Target.All, Bytes("hello"), SendFlags.Guaranteed | SendFlags.NoLoopback | SendFlags.Completion);
             var (heard, done) = (Next<PeerEvent.DataReceived>(bo), Next<PeerEvent.Completed>(cy));
@@ -110,7 +110,7 @@ namespace Lanewire.Tests
             var brief = TimeSpan.FromMilliseconds(50);
             FoundSession? found = null;
             Until(() => found != null, () => found = Finish(Peer.FindAsync(ada.LocalAddress, Game, brief)).SingleOrDefault());
-            Assert(found!.Address == ada.LocalAddress && found.RoundTrip > TimeSpan.Zero);
+            Assert(found!.Address == ada.LocalAddress && found.Rtt > TimeSpan.Zero);
             foreach (var session in new[] { found.Session, ada.Session! })
             {
                 Equal((Game, instance, "Dunes", "night"), (session.Application, session.Instance, session.Name, Text(session.Data)));
@@ -147,12 +147,12 @@ namespace Lanewire.Tests
             var joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
             var asked = Next<PeerEvent.JoinRequested>(ada);
             Equal(("Bo", "cap", "ticket"), (asked.Name, Text(asked.Data), Text(asked.JoinData)));
-            Assert(ada.Refuse(asked.Request, Bytes("not yet")) && !ada.Admit(asked.Request));
+            Assert(ada.Refuse(asked.Request, Bytes("not yet")) && !ada.Accept(asked.Request));
             Equal("not yet", Text(Throws<JoinException>(() => Finish(joining)).Termination.Data));
 
             joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
             asked = Next<PeerEvent.JoinRequested>(ada);
-            ada.Admit(asked.Request, Bytes("welcome"));
+            ada.Accept(asked.Request, Bytes("welcome"));
             using var bo = Finish(joining);
             Equal(("welcome", asked.Address), (Text(Next<PeerEvent.Connected>(bo).Reply), bo.LocalAddress));
 
@@ -163,9 +163,9 @@ namespace Lanewire.Tests
                 return true;
             };
             joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
-            ada.Admit(Next<PeerEvent.JoinRequested>(ada).Request);
+            ada.Accept(Next<PeerEvent.JoinRequested>(ada).Request);
             var proposed = Next<PeerEvent.AddressProposed>(bo);
-            bo.Admit(proposed.Request);
+            bo.Accept(proposed.Request);
             using var cy = Finish(joining);
             Equal((cy.LocalPlayer, cy.LocalAddress), (proposed.Player, proposed.Address));
             Assert(elders.Single() == bo.LocalAddress && cy.Poll().First() is PeerEvent.Connected);
@@ -176,7 +176,7 @@ namespace Lanewire.Tests
             static async Task<string> Names(Peer peer, CancellationToken cancellation = default)
             {
                 var names = new List<string>();
-                await foreach (var e in peer.ReadEventsAsync(cancellation))
+                await foreach (var e in peer.EventsAsync(cancellation))
                 {
                     names.Add(e.GetType().Name);
                     if (e is PeerEvent.DataReceived)

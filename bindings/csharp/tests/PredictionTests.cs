@@ -23,7 +23,7 @@ namespace Lanewire.Tests
         private static void APredictedFrameHitsWhatItDrewAndMakesNoGarbage()
         {
             using var pair = Distant();
-            var (server, client, peer, scene) = (pair.Server, pair.Client, pair.Client.Peer, pair.Client.Scene);
+            var (server, client, peer, scene) = (pair.Server, pair.Client, pair.Client.PeerId, pair.Client.Scene);
             var (drone, walker) = (Drone.Spawn(server), Walker.Spawn(server, peer));
             var (poses, places, smoother) = (new Pose[1], new Vector2[1], new Smoother());
             var (predicted, replayed, between, hits, allocated, last) = (0u, 0, 0, 0, 0L, default(ServerTime));
@@ -105,7 +105,7 @@ namespace Lanewire.Tests
         private static void ACallIsRewoundToItsView()
         {
             using var pair = Distant(new ServerOptions { MaxRewind = TimeSpan.FromMilliseconds(250) }, Interpolation.Off);
-            var (server, client, peer) = (pair.Server, pair.Client, pair.Client.Peer);
+            var (server, client, peer) = (pair.Server, pair.Client, pair.Client.PeerId);
             Assert(client.Time == null && client.Scene.RewoundTick == null);
             Refused(ErrorCode.Argument, () => client.SetInterpolation((Interpolation)9));
             client.SetInterpolation(Interpolation.State);
@@ -128,7 +128,7 @@ namespace Lanewire.Tests
             using var pair = new Pair(schema, clientKnowsSchema: false, clientOptions: new ClientOptions { Clock = true });
             Equal((Kind.F32, 0.5), (pair.Client.Schema.Input!.Type!.Kind, pair.Client.Schema.Input.Range!.Value.Step));
             pair.Until(() => pair.Client.Time != null);
-            Assert(pair.Server.GetInput(Codec.F32, pair.Client.Peer) == null);
+            Assert(pair.Server.GetInput(Codec.F32, pair.Client.PeerId) == null);
             Equal(1.5f, pair.Client.GetInput(Codec.F32, pair.Client.SendInput(Codec.F32, 1.6f)));
             Refused(ErrorCode.Value, () => pair.Client.SendInput(Codec.String, "left"));
         }

@@ -52,6 +52,11 @@ namespace Lanewire.Tests
                 HostTests.PlayInDomain();
                 return 0;
             }
+            if (args.Contains("--surface"))
+            {
+                Surface.Lines().ToList().ForEach(Console.WriteLine);
+                return 0;
+            }
             var tests = args.Contains("--without-library")
                 ? new Action[] { HostTests.AMissingLibraryNamesTheFileAndThePlatform }
                 : WorldTests.All.Concat(InterestTests.All).Concat(RelationTests.All).Concat(PredictionTests.All)

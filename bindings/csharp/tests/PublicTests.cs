@@ -48,7 +48,7 @@ namespace Lanewire.Tests
             var ticket = Sign(secret, $"{{\"sub\":\"zoë\",\"aud\":\"eu\",\"exp\":{DateTimeOffset.UtcNow.ToUnixTimeSeconds() + 600}}}");
             var options = new ClientOptions { Ticket = ticket };
             using var pair = new Pair(Match.Schema, options: new ServerOptions { Tickets = new Tickets("eu") { Secrets = { secret } } }, clientOptions: options);
-            Equal("zoë", pair.Server.Describe(pair.Client.Peer).Ticket?.Player);
+            Equal("zoë", pair.Server.GetPeer(pair.Client.PeerId).Ticket?.Player);
             using var second = Client.ConnectLocal(pair.Server, null, options);
             var why = Settle(second, pair.Step);
             Assert(why.Code == CloseCode.Ticket && why.Text.StartsWith("replayed:", StringComparison.Ordinal), why.ToString());
@@ -58,11 +58,11 @@ namespace Lanewire.Tests
         private static void ASessionOutlivesItsLinkAndItsClient()
         {
             using var pair = new Pair(Match.Schema);
-            var (peer, heard) = (pair.Client.Peer, new List<string>());
+            var (peer, heard) = (pair.Client.PeerId, new List<string>());
             var player = Player.Spawn(pair.Server, peer);
             pair.OnServer = e => heard.Add(e.Restarted ? "Restarted" : e.Kind.ToString());
             pair.Client.SetFaults(new Faults { Loss = 1 }, new Faults { Loss = 1 });
-            pair.Client.Send(Lane.Reliable, new byte[1]);
+            pair.Client.Send(LaneId.Reliable, new byte[1]);
             pair.Until(() => pair.Server.IsAway(peer) && pair.Client.Status == ClientStatus.Away);
             pair.Client.SetFaults(default, default);
             pair.Client.Reconnect();
@@ -71,7 +71,7 @@ namespace Lanewire.Tests
 
             using var next = Client.ConnectLocal(pair.Server, Match.Schema, new ClientOptions { ResumeToken = pair.Client.ResumeToken });
             Settle(next, pair.Step);
-            Assert(next.Peer == peer && next.Contains(player.Id) && heard.Contains("Restarted") && pair.Server.EmptyFor == TimeSpan.Zero);
+            Assert(next.PeerId == peer && next.Contains(player.Id) && heard.Contains("Restarted") && pair.Server.EmptyFor == TimeSpan.Zero);
             pair.Until(() => pair.Client.CloseCode == CloseCode.Replaced);
         }
 
@@ -110,7 +110,7 @@ namespace Lanewire.Tests
             using var pair = new Pair(Match.Schema, options: new ServerOptions { InboundMessagesPerSecond = 100 });
             for (var sent = 0; sent < 5000; sent++)
             {
-                pair.Client.Send(Lane.Reliable, default);
+                pair.Client.Send(LaneId.Reliable, default);
             }
             pair.Until(() => pair.Client.CloseCode == CloseCode.RateLimited);
         }

@@ -44,7 +44,7 @@ namespace Lanewire.Tests
         private static void ABuiltTypeMayOutliveItsParent()
         {
             using var builder = new SchemaBuilder("built");
-            using var schema = builder.Add(new EntityDefinition("Rider") { OutlivesParent = true }).Build();
+            using var schema = builder.Add(new EntityDef("Rider") { OutlivesParent = true }).Build();
             using var server = Server.Listen(null, schema);
             var (below, above) = (server.Spawn(schema.EntityType("Rider")), server.Spawn(schema.EntityType("Rider")));
             server.SetParent(above, below);
@@ -60,8 +60,8 @@ namespace Lanewire.Tests
             var (held, holder, reviews) = (new Hat(client, hat.Id), default(PeerId), 0);
             pair.Until(() => client.Contains(hat.Id));
             pair.OnClient = e => holder = e.Kind == EventKind.AuthorityChanged ? e.Peer : holder;
-            server.SetAuthority(hat.Id, client.Peer);
-            pair.Until(() => holder == client.Peer);
+            server.SetAuthority(hat.Id, client.PeerId);
+            pair.Until(() => holder == client.PeerId);
             Assert(client.HasAuthority(hat.Id) && client.AuthorityOf(hat.Id) == holder && held.Owner.IsNone);
             pair.OnServer = e =>
             {
@@ -101,7 +101,7 @@ namespace Lanewire.Tests
             var hats = Enumerable.Range(0, 600).Select(_ => Hat.Spawn(server).Id).ToArray();
             pair.Until(() => client.Entities().Length == hats.Length);
             var (tilts, name, loaded) = (0, "", default(MapId));
-            pair.OnServer = e => loaded = e.Kind == EventKind.Loaded && e.Peer == client.Peer ? e.Map : loaded;
+            pair.OnServer = e => loaded = e.Kind == EventKind.Loaded && e.Peer == client.PeerId ? e.Map : loaded;
             pair.OnClient = e =>
             {
                 tilts += e.Kind == EventKind.Despawned ? Hat.From(e)!.Value.Tilt : 0;
@@ -110,7 +110,7 @@ namespace Lanewire.Tests
             var map = server.ChangeMap("dünes", hats.AsSpan(0, 2));
             pair.Until(() => client.IsLoading);
             Equal((600 * 7, "dünes", "dünes", map), (tilts, name, client.MapName, client.Map));
-            Assert(server.IsLoading(client.Peer) && !client.IsSynced && client.Entities().IsEmpty && client.Loaded(map));
+            Assert(server.IsLoading(client.PeerId) && !client.IsSynced && client.Entities().IsEmpty && client.Loaded(map));
             pair.Until(() => client.IsSynced);
             Assert(loaded == map && client.Entities().Length == 2 && client.Contains(hats[1]));
             client.Close();
@@ -120,17 +120,17 @@ namespace Lanewire.Tests
         private static void OnePeerVisitsAnotherMap()
         {
             using var pair = new Pair(Match.Schema);
-            var (server, client, player) = (pair.Server, pair.Client, Player.Spawn(pair.Server, pair.Client.Peer));
+            var (server, client, player) = (pair.Server, pair.Client, Player.Spawn(pair.Server, pair.Client.PeerId));
             var (cellar, litter) = (server.CreateMap("cellar"), Litter.Spawn(server).Id);
             server.SetMap(litter, cellar);
             pair.Until(() => client.Contains(player.Id));
             var unanswered = player.Rpc.Challenge(new Item("q", 1));
             pair.OnClient = e => Assert(e.Kind != EventKind.MapChanged || client.Loaded(e.Map));
-            server.MovePeer(client.Peer, cellar);
+            server.MovePeer(client.PeerId, cellar);
             pair.Until(() => client.Contains(litter) && unanswered.IsCompleted);
             Refused(ErrorCode.MapChanged, () => unanswered.GetAwaiter().GetResult());
-            Equal((cellar, MapId.First, "cellar"), (server.MapOf(client.Peer), server.MapOf(player.Id), server.MapName(cellar)));
-            server.MovePeer(client.Peer, MapId.First);
+            Equal((cellar, MapId.First, "cellar"), (server.MapOf(client.PeerId), server.MapOf(player.Id), server.MapName(cellar)));
+            server.MovePeer(client.PeerId, MapId.First);
             server.RemoveMap(cellar);
             Refused(ErrorCode.UnknownMap, () => server.MapName(cellar));
             pair.Until(() => client.Contains(player.Id));

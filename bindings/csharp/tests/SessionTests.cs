@@ -32,7 +32,7 @@ namespace Lanewire.Tests
             {
                 var number = await new Rpc(pair.Client).Enter(6);
                 Equal(thread, Thread.CurrentThread);
-                return (number, (await Player.Spawn(pair.Server, pair.Client.Peer).Rpc.Challenge(new Item("q", 1))).Label);
+                return (number, (await Player.Spawn(pair.Server, pair.Client.PeerId).Rpc.Challenge(new Item("q", 1))).Label);
             }
             var played = Play();
             pair.Until(() => played.IsCompleted);
@@ -65,18 +65,18 @@ namespace Lanewire.Tests
         private static void LanesCarryMessagesAndPushBack()
         {
             using var pair = new Pair(Match.Schema, options: new ServerOptions { QueueBytes = 4096 });
-            var (heard, writable) = (new HashSet<(Lane?, string)>(), false);
+            var (heard, writable) = (new HashSet<(LaneId?, string)>(), false);
             pair.OnServer = e => pair.Server.Broadcast(e.Lane!.Value, e.Data);
             pair.OnClient = e => heard.Add((e.Lane, Encoding.UTF8.GetString(e.Data)));
-            foreach (var lane in new[] { Lanes.Reliable, Lane.Unreliable, Lane.Sequenced })
+            foreach (var lane in new[] { Lanes.Reliable, LaneId.Unreliable, LaneId.Sequenced })
             {
                 pair.Client.Send(lane, Encoding.UTF8.GetBytes($"on {lane}"));
                 pair.Until(() => heard.Contains((lane, $"on {lane}")));
             }
-            Equal(1ul, pair.Client.GetTraffic(Lane.Sequenced).MessagesReceived);
+            Equal(1ul, pair.Client.GetTraffic(LaneId.Sequenced).MessagesReceived);
             Equal("memory", pair.Server.GetStats(pair.Server.Peers()[0]).Transport);
-            Until(() => !pair.Server.TrySend(pair.Client.Peer, Lane.Reliable, new byte[1000]), () => { });
-            Refused(ErrorCode.WouldBlock, () => pair.Server.Send(pair.Client.Peer, Lane.Reliable, new byte[1000]));
+            Until(() => !pair.Server.TrySend(pair.Client.PeerId, LaneId.Reliable, new byte[1000]), () => { });
+            Refused(ErrorCode.WouldBlock, () => pair.Server.Send(pair.Client.PeerId, LaneId.Reliable, new byte[1000]));
             pair.OnServer = e => writable |= e.Kind == EventKind.Writable;
             pair.Until(() => writable);
         }
@@ -87,7 +87,7 @@ namespace Lanewire.Tests
             var next = 0;
             for (var number = 0; number < 10_000; number++)
             {
-                pair.Server.SendToMany(pair.Server.Peers(), Lane.Reliable, BitConverter.GetBytes(number));
+                pair.Server.SendToMany(pair.Server.Peers(), LaneId.Reliable, BitConverter.GetBytes(number));
             }
             pair.OnClient = e => Equal(next++, BitConverter.ToInt32(e.Data));
             Until(() => next == 10_000, () =>
@@ -124,12 +124,12 @@ namespace Lanewire.Tests
                 {
                     if (e.Kind == EventKind.JoinRequest)
                     {
-                        Assert(e.Data[0] == 1 ? server.Accept(e.Peer) : server.Disconnect(e.Peer, CloseCode.Refused, "no ticket"));
+                        Assert(e.Data[0] == 1 ? server.Accept(e.Peer) : server.Refuse(e.Peer, "no ticket"));
                     }
                     else if (e.Kind == EventKind.Joined)
                     {
-                        Equal("quic", server.Describe(e.Peer).Transport);
-                        server.Disconnect(e.Peer, CloseCode.Game + 7, "bye");
+                        Equal("quic", server.GetPeer(e.Peer).Transport);
+                        server.Kick(e.Peer, CloseCode.Game + 7, "bye");
                     }
                 }
                 server.Tick();

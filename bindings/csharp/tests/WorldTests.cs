@@ -29,11 +29,11 @@ namespace Lanewire.Tests
         private static void EveryFieldTypeArrives()
         {
             using var pair = new Pair(Match.Schema);
-            var p = Player.Spawn(pair.Server, pair.Client.Peer, new FieldValues().Set(Player.Fields.Title, "é\0😀").Set(Player.Fields.Odd, true));
+            var p = Player.Spawn(pair.Server, pair.Client.PeerId, new FieldValues().Set(Player.Fields.Title, "é\0😀").Set(Player.Fields.Odd, true));
             var unsigned = (p.TinyU, p.SmallU, p.MediumU, p.LargeU) = (byte.MaxValue, ushort.MaxValue, uint.MaxValue, ulong.MaxValue);
             var signed = (p.TinyI, p.SmallI, p.MediumI, p.LargeI) = (sbyte.MinValue, short.MinValue, int.MinValue, long.MinValue);
             var exact = (p.Third, p.Seventh, p.Flat, p.Position) = (1 / 3f, 1 / 7.0, new Vector2(1, -2), new Vector3(3, -4, 5.25f));
-            var others = (p.Team, p.Itself, p.Caller, p.Bonus, p.Answer) = (Team.Blue, p.Id, pair.Client.Peer, (int?)-3, new Item("a", 2));
+            var others = (p.Team, p.Itself, p.Caller, p.Bonus, p.Answer) = (Team.Blue, p.Id, pair.Client.PeerId, (int?)-3, new Item("a", 2));
             (p.Level, p.Facing, p.Order) = (1.3f, new Quaternion(0.6f, 0, 0, 0.8f), new Order.Go(9));
             (p.Blob, p.Path, p.Scores) = (new byte[] { 0, 255 }, new[] { 1, -1 }, new Dictionary<byte, int> { [7] = -7 });
             var q = Arrive(pair, p);
@@ -52,7 +52,7 @@ namespace Lanewire.Tests
         {
             using var pair = new Pair(Match.Schema);
             var (p, path, scores) = (Player.Spawn(pair.Server), Player.Fields.Path, Player.Fields.Scores);
-            Array.ForEach(new[] { 1, 2, 3 }, each => pair.Server.AddItem(p.Id, path, Codec.I32, each));
+            Array.ForEach(new[] { 1, 2, 3 }, each => pair.Server.PushItem(p.Id, path, Codec.I32, each));
             pair.Server.RemoveItem(p.Id, path, Codec.I32, 0);
             pair.Server.SetItem(p.Id, scores, Codec.U8, (byte)4, Codec.I32, 40);
             Equal(("2 3", 2), (string.Join(" ", Arrive(pair, p).Path), pair.Client.ItemCount(p.Id, path)));
@@ -66,16 +66,16 @@ namespace Lanewire.Tests
             var p = Player.Spawn(pair.Server);
             var q = Arrive(pair, p);
             Refused(ErrorCode.NoAuthority, () => q.Mark = 1);
-            pair.Server.SetOwner(p.Id, pair.Client.Peer);
-            pair.Until(() => q.Owner == pair.Client.Peer);
+            pair.Server.SetOwner(p.Id, pair.Client.PeerId);
+            pair.Until(() => q.Owner == pair.Client.PeerId);
             pair.OnServer = e => p.Heard = e.Changed(Player.Fields.Mark) ? p.Mark : 0;
             q.Mark = 5;
             pair.Until(() => q.Heard == 5);
             uint last = 0;
             pair.OnClient = e => last = e.Kind == EventKind.Despawned ? q.Heard : last;
-            pair.Server.SetVisibility(p.Id, pair.Client.Peer, Visibility.Hidden);
+            pair.Server.SetVisibility(p.Id, pair.Client.PeerId, Visibility.Hidden);
             pair.Until(() => last == 5);
-            Assert(!pair.Server.IsVisible(p.Id, pair.Client.Peer) && Player.All(pair.Client).Length == 0);
+            Assert(!pair.Server.IsVisible(p.Id, pair.Client.PeerId) && Player.All(pair.Client).Length == 0);
         }
 
         private static void MisuseIsAnErrorThatNamesItsCause()
@@ -93,7 +93,7 @@ namespace Lanewire.Tests
             Refused(ErrorCode.Value, () => pair.Server.ReadColumn(Match.Schema.Field("Player", "seventh", Codec.U8), new[] { p.Id }, new byte[1]));
             Refused(ErrorCode.Value, () => pair.Server.Get(p.Id, Match.Schema.Field("Player", "seed", Codec.String)));
             Refused(ErrorCode.NotInSchema, () => Match.Schema.Rpc("nothing"));
-            Refused(ErrorCode.Schema, () => Schema.Parse("name = 1"));
+            Refused(ErrorCode.Schema, () => Schema.FromToml("name = 1"));
             Refused(ErrorCode.Link, () => Client.Connect("no url", null));
             pair.Server.Despawn(p.Id);
             Refused(ErrorCode.StaleEntity, () => _ = p.Seed);
@@ -131,9 +131,9 @@ namespace Lanewire.Tests
             var motto = new Member("motto", Kind.String) { Default = Value.Of(Codec.String, "hi"), Max = 8 };
             using var builder = new SchemaBuilder("built");
             using var schema = builder
-                .Add(new EntityDefinition("Hero") { Fields = new[] { motto, new Member("bag", bag), new Member("x", Kind.F32) { Range = (0, 8, 0.5) } } })
-                .Add(new RpcDefinition("ask", Recipient.Server) { On = "Hero", Arguments = new[] { motto }, Returns = new Member("", Kind.Bool) })
-                .Add(new LaneDefinition("voice", Delivery.Sequenced) { Compress = true }).Build();
+                .Add(new EntityDef("Hero") { Fields = new[] { motto, new Member("bag", bag), new Member("x", Kind.F32) { Range = (0, 8, 0.5) } } })
+                .Add(new RpcDef("ask", Recipient.Server) { On = "Hero", Arguments = new[] { motto }, Returns = new Member("", Kind.Bool) })
+                .Add(new LaneDef("voice", Delivery.Sequenced) { Compress = true }).Build();
             using var pair = new Pair(schema, clientKnowsSchema: false);
             var hero = pair.Server.Spawn(schema.EntityType("Hero"));
             pair.Until(() => pair.Client.Contains(hero));
@@ -168,7 +168,7 @@ namespace Lanewire.Tests
             (it.Id_, it.Id__, it.Field1) = (1, 2, new ValueTuple<string?>(null));
             Equal((1, 2, "\"\\{x}\u2028", true), ((int)it.Id_, (int)it.Id__, it.ToString_, it.Field1 is { Item1: null }));
             pair.OnClient = e => Clashes_.Rpc_Call.From(e)?.Reply(new Clashes_.Thing(Clashes_.Rpc_Call.From(e)!.Value.Int));
-            var result = new Clashes_.Rpc(pair.Server).Rpc_(pair.Client.Peer, 1, 2, 3, default, @int: 4, 5);
+            var result = new Clashes_.Rpc(pair.Server).Rpc_(pair.Client.PeerId, 1, 2, 3, default, @int: 4, 5);
             pair.Until(() => result.IsCompleted);
             Equal(4, result.Result!.Value.Value);
         }

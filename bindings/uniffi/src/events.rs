@@ -53,7 +53,7 @@ pub struct Disconnect {
     /// Whether all reliable data had been delivered.
     pub flushed: bool,
     /// All of this in a sentence.
-    pub summary: String,
+    pub description: String,
 }
 
 impl From<lanewire::Disconnect> for Disconnect {
@@ -63,8 +63,8 @@ impl From<lanewire::Disconnect> for Disconnect {
             lanewire::Origin::Remote => Origin::Remote,
             _ => Origin::Link,
         };
-        let (code, game_code, summary) = (why.code.number(), why.code.as_game(), why.to_string());
-        Self { code, game_code, text: why.text, origin, flushed: why.flushed, summary }
+        let (code, game_code, description) = (why.code.number(), why.code.as_game(), why.to_string());
+        Self { code, game_code, text: why.text, origin, flushed: why.flushed, description }
     }
 }
 

@@ -243,7 +243,7 @@ pub struct ClientOptions {
     pub resume: bool,
     /// Certificates to trust as roots, beside the system's, for a URL with no pin.
     #[uniffi(default = None)]
-    pub root_certificates_pem: Option<String>,
+    pub root_certificates: Option<String>,
     /// Allows a `ws://` URL, and accepts any certificate for a URL with no pin.
     #[uniffi(default = false)]
     pub allow_insecure: bool,
@@ -277,7 +277,7 @@ impl ClientOptions {
         builder = self.ticket.into_iter().fold(builder, ClientBuilder::ticket);
         builder = self.resume_token.into_iter().fold(builder, ClientBuilder::resume_token);
         builder = self.join_data.into_iter().fold(builder, ClientBuilder::join_data);
-        builder = self.root_certificates_pem.into_iter().fold(builder, ClientBuilder::root_certificates);
+        builder = self.root_certificates.into_iter().fold(builder, ClientBuilder::root_certificates);
         if self.allow_insecure { builder.allow_insecure() } else { builder }
     }
 }

@@ -87,7 +87,7 @@ impl Server {
     #[uniffi::method(default(game_code = None))]
     pub fn kick(&self, peer: u64, text: String, game_code: Option<u16>) -> Result<()> {
         let reason = reason(text, game_code, CloseCode::KICKED);
-        self.0.with(|server| Ok(server.disconnect(PeerId::from_bits(peer), reason)?))
+        self.0.with(|server| Ok(server.kick_with(PeerId::from_bits(peer), reason)?))
     }
 
     /// The peers that have joined.

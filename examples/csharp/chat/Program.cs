@@ -24,7 +24,7 @@ try
 
     // The snapshot in `peer.Players` may already lack the sender of a message.
     var names = new Dictionary<PlayerId, string>();
-    await foreach (var e in peer.ReadEventsAsync())
+    await foreach (var e in peer.EventsAsync())
     {
         switch (e)
         {

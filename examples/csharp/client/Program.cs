@@ -15,7 +15,7 @@ while (client.Status == ClientStatus.Connected && (health == 100 || shot?.IsComp
     client.Wait(TimeSpan.FromMilliseconds(16));
     foreach (var e in client.Poll())
     {
-        if (e.Kind == EventKind.Spawned && Player.From(e) is { } me && me.Owner == client.Peer)
+        if (e.Kind == EventKind.Spawned && Player.From(e) is { } me && me.Owner == client.PeerId)
         {
             shot = Shoot(me);
         }

@@ -28,7 +28,7 @@ while playing {
                 playing = false
             }
         case .disconnected(let reason):
-            fatalError(reason.summary)
+            fatalError(reason.description)
         default:
             break
         }

@@ -162,11 +162,13 @@ pub struct Disconnect {
 
 impl Disconnect {
     /// A close that `origin` asked for, which delivered all of that side's reliable data.
+    #[doc(hidden)]
     pub fn clean(origin: Origin, reason: Reason) -> Self {
         Self { code: reason.code, text: reason.text, origin, flushed: true }
     }
 
     /// An end that may have cut reliable data short.
+    #[doc(hidden)]
     pub fn abrupt(origin: Origin, reason: Reason) -> Self {
         Self { flushed: false, ..Self::clean(origin, reason) }
     }

@@ -98,6 +98,7 @@ fn clamp_chance(chance: f64) -> f64 {
 
 /// Which way packets travel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Direction {
     /// From the client to the server.
     ToServer,

@@ -82,6 +82,7 @@ impl Type {
     ];
 
     /// The type without parameters that a schema file calls `name`, such as `vec3`.
+    #[doc(hidden)]
     pub fn simple(name: &str) -> Option<Self> {
         Self::SIMPLE.into_iter().find(|(_, known)| *known == name).map(|(ty, _)| ty)
     }

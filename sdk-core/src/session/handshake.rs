@@ -175,6 +175,7 @@ impl Sizes {
     }
 }
 
+#[doc(hidden)]
 impl From<Malformed> for Reason {
     fn from(malformed: Malformed) -> Self {
         Self::new(CloseCode::PROTOCOL, malformed.0)

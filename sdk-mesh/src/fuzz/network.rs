@@ -185,7 +185,7 @@ impl Game {
                 assert!(!self.has_ended && self.is_in_order(&event), "{event:?} is out of order");
                 if let Event::JoinRequested { request, .. } | Event::AddressProposed { request, .. } = event {
                     // The question may have lapsed.
-                    _ = self.node.admit(now, request, &[]);
+                    _ = self.node.accept(now, request, &[]);
                 }
             }
             let route = self.node.poll_transmit(now, &mut bytes);

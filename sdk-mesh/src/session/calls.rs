@@ -47,7 +47,7 @@ impl Node {
     ) -> Result<RequestId, Error> {
         let me = self.member().ok_or(Error::NotConnected)?.me;
         match group {
-            Some(group) if group.0 == me.0 => Err(Error::NoSuchGroup(group)),
+            Some(group) if group.0 == me.0 => Err(Error::UnknownGroup(group)),
             _ => self.request(
                 now,
                 Request::UpdateInfo { dpnid: group.map_or(me.0, |group| group.0), info: info(name, data)? },
@@ -88,7 +88,7 @@ impl Node {
         self.request(now, Request::DestroyGroup { group })
     }
 
-    pub(crate) fn admit(&mut self, now: Duration, request: RequestId, reply: &[u8]) -> Result<(), Error> {
+    pub(crate) fn accept(&mut self, now: Duration, request: RequestId, reply: &[u8]) -> Result<(), Error> {
         self.answer(now, request, reply, |member, cx, subject| member.say_yes(cx, subject, reply))
     }
 
@@ -102,7 +102,7 @@ impl Node {
     pub(crate) fn kick(&mut self, now: Duration, player: PlayerId, data: &[u8]) -> Result<(), Error> {
         self.call(now, |member, cx| match farewell(member, data)? {
             _ if player == member.me => Err(Error::KickedSelf),
-            _ if !member.is_announced(player) => Err(Error::NoSuchPlayer(player)),
+            _ if !member.is_announced(player) => Err(Error::UnknownPlayer(player)),
             farewell => Ok(((), member.expel(cx, player, &farewell, Departure::Removed))),
         })
     }
@@ -135,7 +135,7 @@ impl Node {
         self.member().map(Member::groups).unwrap_or_default()
     }
 
-    pub(crate) fn round_trip(&self, player: PlayerId) -> Option<Duration> {
+    pub(crate) fn rtt(&self, player: PlayerId) -> Option<Duration> {
         self.cx.net.rtt(self.member()?.links.open_conn(player)?)
     }
 
@@ -164,8 +164,8 @@ impl Node {
         act: impl FnOnce(&mut Member, &mut Context, Subject) -> Outcome,
     ) -> Result<(), Error> {
         check_size("the reply", reply, MAX_DATA)?;
-        let Phase::Member(member) = &mut self.phase else { return Err(Error::NoSuchRequest(request)) };
-        let question = member.questions.remove(&request).ok_or(Error::NoSuchRequest(request))?;
+        let Phase::Member(member) = &mut self.phase else { return Err(Error::UnknownRequest(request)) };
+        let question = member.questions.remove(&request).ok_or(Error::UnknownRequest(request))?;
         self.cx.now = now;
         let outcome = act(member, &mut self.cx, question.subject);
         self.conclude(outcome);

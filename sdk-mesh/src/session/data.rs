@@ -64,8 +64,8 @@ impl Member {
     fn recipients(&self, to: Target, flags: SendFlags) -> Result<Vec<PlayerId>, Error> {
         let mut players = match to {
             Target::Player(player) if self.is_announced(player) => return Ok(vec![player]),
-            Target::Player(player) => return Err(Error::NoSuchPlayer(player)),
-            Target::Group(group) => self.members(self.table.group(group).ok_or(Error::NoSuchGroup(group))?),
+            Target::Player(player) => return Err(Error::UnknownPlayer(player)),
+            Target::Group(group) => self.members(self.table.group(group).ok_or(Error::UnknownGroup(group))?),
             Target::All => self.table.player_ids().filter(|player| self.is_announced(*player)).collect(),
         };
         players.retain(|player| *player != self.me || !flags.contains(SendFlags::NO_LOOPBACK));

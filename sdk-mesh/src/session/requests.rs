@@ -30,8 +30,8 @@ fn check_names(table: &NameTable, requester: PlayerId, request: &Request) -> Res
             (group, player)
         }
     };
-    table.group(group).ok_or(Error::NoSuchGroup(group))?;
-    table.player(player).map(|_| ()).ok_or(Error::NoSuchPlayer(player))
+    table.group(group).ok_or(Error::UnknownGroup(group))?;
+    table.player(player).map(|_| ()).ok_or(Error::UnknownPlayer(player))
 }
 
 impl Member {

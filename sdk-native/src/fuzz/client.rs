@@ -10,8 +10,20 @@ use crate::{ClientConfig, ClientEvent, ClientSession, Dynamic, EntityId, Interpo
 
 #[cfg(test)]
 pub(super) const EVERY_EVENT: [&str; 14] = [
-    "Away", "Back", "Bridge", "Call", "Changed", "Connected", "Despawned", "GroupChanged", "MapChanged", "Message",
-    "ParentChanged", "Reply", "Spawned", "Synced",
+    "Away",
+    "Back",
+    "Bridge",
+    "Call",
+    "Changed",
+    "Connected",
+    "Despawned",
+    "GroupChanged",
+    "MapChanged",
+    "Message",
+    "ParentChanged",
+    "Reply",
+    "Spawned",
+    "Synced",
 ];
 
 /// Runs the target.
@@ -40,8 +52,8 @@ impl Guest {
     pub(super) fn new(options: u8) -> Self {
         let mut config = ClientConfig::default();
         config.max_entities = 10_000;
-        config.interpolation =
-            [Interpolation::Off, Interpolation::State, Interpolation::StateAndEvents][usize::from(options / 2 % 3)];
+        config.interpolation = [Interpolation::Off, Interpolation::State, Interpolation::StateAndEvents]
+            [usize::from(options / 2 % 3)];
         let schema = options.is_multiple_of(2).then(|| SCHEMA.clone());
         let mut endpoint = Endpoint::new(ClientSession::new(schema, config).unwrap());
         endpoint.add_link(Wire::dialling());
@@ -51,8 +63,12 @@ impl Guest {
     fn handle(&mut self, event: ClientEvent) {
         let client = &mut self.endpoint.session;
         match event {
-            ClientEvent::Spawned { entity, .. } => assert!(self.spawned.insert(entity), "{entity} spawned twice"),
-            ClientEvent::Despawned { entity, .. } => assert!(self.spawned.remove(&entity), "{entity} never spawned"),
+            ClientEvent::Spawned { entity, .. } => {
+                assert!(self.spawned.insert(entity), "{entity} spawned twice")
+            }
+            ClientEvent::Despawned { entity, .. } => {
+                assert!(self.spawned.remove(&entity), "{entity} never spawned")
+            }
             ClientEvent::Changed { entity, fields, .. } => {
                 assert!(self.spawned.contains(&entity), "{entity} changed before it spawned");
                 fields.iter().for_each(|field| _ = client.get::<Value>(entity, field).unwrap());
@@ -85,7 +101,8 @@ impl Side for Guest {
         }
         let own = client.entities().find(|entity| client.owns(*entity));
         if let Some(hero) = own {
-            let moved = Dynamic::new("Hero").with("place", Value::Vec3([tick as f32; 3])).with("order", order(tick));
+            let moved =
+                Dynamic::new("Hero").with("place", Value::Vec3([tick as f32; 3])).with("order", order(tick));
             let prices = [(crate::Key::String("axe".into()), Value::Int(-i64::from(tick)))];
             let offer = || Value::List(vec![item(tick); 2]);
             _ = match tick % 4 {

@@ -12,7 +12,9 @@ type Decoder = (fn(&[u8]), fn() -> Vec<Vec<u8>>);
 const DECODERS: [Decoder; 7] = [
     (close, || vec![close_record(0, &Reason::new(CloseCode::KICKED, "adi\u{f3}s"))]),
     (web_socket, || vec![b"\x80data".into(), b"\x03bytes".into(), b"7 why".into()]),
-    (url, || vec![format!("quic://[::1]:77/a?pin={}&fallback=wss%3A%2F%2Fa.b%3A1%2Fa&x", "0a".repeat(32)).into()]),
+    (url, || {
+        vec![format!("quic://[::1]:77/a?pin={}&fallback=wss%3A%2F%2Fa.b%3A1%2Fa&x", "0a".repeat(32)).into()]
+    }),
     (origin, || vec![b"https://[0::1]:443/".into(), b"http://game.example:80".into()]),
     (webtransport::fuzz::run, webtransport::fuzz::seeds),
     (enet::fuzz::run, enet::fuzz::seeds),
@@ -28,7 +30,9 @@ pub fn run(input: &[u8]) {
 
 /// Its seeds.
 pub fn seeds() -> Vec<Vec<u8>> {
-    let of = |(choice, (_, seeds)): (u8, Decoder)| seeds().into_iter().map(move |seed| [vec![choice], seed].concat());
+    let of = |(choice, (_, seeds)): (u8, Decoder)| {
+        seeds().into_iter().map(move |seed| [vec![choice], seed].concat())
+    };
     (0..).zip(DECODERS).flat_map(of).collect()
 }
 

@@ -79,8 +79,10 @@ mod tests {
     #[test]
     fn a_frame_that_announces_a_gigabyte_is_refused_at_its_header() {
         let (hello, welcome) = (opening(&frame(1, 1 << 30, &[])), opening(&frame(2, 1 << 30, &[])));
-        let ends =
-            [within_memory(1 << 20, || server::play(&hello).end), within_memory(1 << 20, || client::play(0, &welcome).end)];
+        let ends = [
+            within_memory(1 << 20, || server::play(&hello).end),
+            within_memory(1 << 20, || client::play(0, &welcome).end),
+        ];
         for end in ends.map(Option::unwrap) {
             assert!(end.code() == CloseCode::PROTOCOL && end.text().contains("limit"), "{end:?}");
         }
@@ -92,10 +94,12 @@ mod tests {
         const LIST: u8 = 33;
         let field = [&[1, b'a'][..], &varint(DEPTH), &[LIST; DEPTH], &[0; 7]].concat();
         let schema = [frame(2, 2, &[1, b'S']), frame(7, field.len(), &field)].concat();
-        let welcome = [&[1, 0, 1, 1, 60, 32, 99, 99, 99, 99, 99][..], &varint(schema.len()), &schema, &[0, 0]].concat();
+        let welcome =
+            [&[1, 0, 1, 1, 60, 32, 99, 99, 99, 99, 99][..], &varint(schema.len()), &schema, &[0, 0]].concat();
         let script = opening(&frame(2, welcome.len(), &welcome));
         let read = move || within_memory(4 << 20, || client::play(0, &script).end);
-        let end = std::thread::Builder::new().stack_size(512 << 10).spawn(read).unwrap().join().unwrap().unwrap();
+        let end =
+            std::thread::Builder::new().stack_size(512 << 10).spawn(read).unwrap().join().unwrap().unwrap();
         assert!(end.text().contains("nest too deep"), "{end:?}");
     }
 

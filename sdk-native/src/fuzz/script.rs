@@ -6,8 +6,8 @@ use std::task::Waker;
 use std::time::Duration;
 
 use lanewire_core::link::{
-    CloseCode, ConnId, ConnInfo, Disconnect, Inbox, Incoming, Link, LinkStats, Origin, Outbox, Outgoing, Reason,
-    STREAMS, StreamId, Transport,
+    CloseCode, ConnId, ConnInfo, Disconnect, Inbox, Incoming, Link, LinkStats, Origin, Outbox, Outgoing,
+    Reason, STREAMS, StreamId, Transport,
 };
 
 use super::{client, server};
@@ -71,7 +71,10 @@ impl Wire {
             _ if !self.open => return,
             LOSE => {
                 self.open = false;
-                (Incoming::Closed(Disconnect::abrupt(Origin::Link, Reason::new(CloseCode::LINK, ""))), &[][..])
+                (
+                    Incoming::Closed(Disconnect::abrupt(Origin::Link, Reason::new(CloseCode::LINK, ""))),
+                    &[][..],
+                )
             }
             DATAGRAM => (Incoming::Datagram { at }, &bytes[..bytes.len().min(MAX_DATAGRAM)]),
             ..DATAGRAM => (Incoming::Stream { stream: StreamId(kind), at }, bytes),
@@ -200,6 +203,7 @@ pub(super) fn message(tick: u32) -> (&'static str, Vec<u8>) {
 }
 
 pub(super) fn bridged(tick: u32, commands: bool) -> bridge::Outgoing<'static> {
-    let message = [bridge::Outgoing::reliable, bridge::Outgoing::unreliable][tick as usize % 2](9, b"move").bits(29);
-    if commands { message.commands(CommandRange { last: u64::from(tick) + 2, new: 1, backup: 1 }) } else { message }
+    let message =
+        [bridge::Outgoing::reliable, bridge::Outgoing::unreliable][tick as usize % 2](9, b"move").bits(29);
+    if commands { message.commands(CommandRange::new(u64::from(tick) + 2, 1, 1)) } else { message }
 }

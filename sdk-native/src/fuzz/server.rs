@@ -89,7 +89,9 @@ impl Side for Host {
         for peer in Vec::from_iter(server.peers()) {
             server.input::<Value>(peer).unwrap();
             for hero in Vec::from_iter(server.owned_by(peer)) {
-                server.write(hero, Dynamic::new("Hero").with("health", tick).with("exact", f64::from(tick))).unwrap();
+                server
+                    .write(hero, Dynamic::new("Hero").with("health", tick).with("exact", f64::from(tick)))
+                    .unwrap();
                 _ = server.call_on(hero, Dynamic::new("ask"));
                 match tick % 8 {
                     1 => _ = server.push_item(hero, "bag", item(tick)),

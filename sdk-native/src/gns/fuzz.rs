@@ -10,7 +10,8 @@ pub(crate) fn run(input: &[u8]) {
 }
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let controls = [Control::Hello(1), Control::Credit(2), Control::Probe(3), Control::Answer(Answer::default())];
+    let controls =
+        [Control::Hello(1), Control::Credit(2), Control::Probe(3), Control::Answer(Answer::default())];
     controls.map(bytes).into_iter().chain([b"9:why".into()]).collect()
 }
 

@@ -12,7 +12,7 @@ import { Scene } from "./scene.js";
 import type { EntityId, EntityName, LaneName, MapId, PeerId, RpcName, SchemaTypes, Untyped } from "./schema.js";
 import type { Session } from "./session.js";
 import { Smoother, type SmootherOptions } from "./smoother.js";
-import type { Stats, Usage } from "./stats.js";
+import type { PeerStats, Usage } from "./stats.js";
 import { interpolationNumber, toConfirmed, toTime, type Confirmed, type Interpolation, type Time } from "./time.js";
 
 /** The map that a server starts with. */
@@ -154,7 +154,7 @@ export class Client<T extends SchemaTypes = Untyped> {
       reply: sending(core.reply.bind(core)),
       fail: sending(core.fail.bind(core)),
     });
-    this.peer = peer;
+    this.peerId = peer;
     this.tickRate = tickRate;
     this.#session = session;
     this.#core = core;
@@ -171,7 +171,7 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** This client's id. */
-  readonly peer: PeerId;
+  readonly peerId: PeerId;
 
   /** The server's ticks a second. */
   readonly tickRate: number;
@@ -182,7 +182,7 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** Whether it is between `away` and `back`. */
-  get away(): boolean {
+  get isAway(): boolean {
     return this.#away;
   }
 
@@ -211,7 +211,7 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** Whether the server waits for a call of `loaded`. It is already true while the old map's entities despawn. */
-  get loading(): boolean {
+  get isLoading(): boolean {
     return this.#core.loading();
   }
 
@@ -331,7 +331,7 @@ export class Client<T extends SchemaTypes = Untyped> {
       for (const entity of this.#entities.values()) {
         if (!options?.signal?.aborted) guarded(listener as (entity: Entity<T>) => unknown, entity);
       }
-    } else if (event === "map" && this.loading && !options?.signal?.aborted) {
+    } else if (event === "map" && this.isLoading && !options?.signal?.aborted) {
       guarded(listener as (...args: ClientEvents["map"]) => unknown, ...this.#map);
     }
     return remove;
@@ -358,8 +358,8 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** The session's figures. */
-  stats(): Stats<LaneName<T>> {
-    return this.#core.stats() as Stats<LaneName<T>>;
+  stats(): PeerStats<LaneName<T>> {
+    return this.#core.stats() as PeerStats<LaneName<T>>;
   }
 
   /** The records of one entity type, or the values of one of its fields. */

@@ -12,20 +12,20 @@ export type { CallOptions } from "./rpc.js";
 export type { Scene } from "./scene.js";
 export type {
   EntityId,
-  FieldDefinition,
+  FieldDef,
   MapId,
   PeerId,
   Quat,
-  RpcDefinition,
+  RpcDef,
   RpcType,
   Schema,
-  SchemaDefinition,
+  SchemaDef,
   SchemaTypes,
-  TypeDefinition,
+  TypeDef,
   Untyped,
   Vec2,
   Vec3,
 } from "./schema.js";
 export type { Smoother, SmootherOptions } from "./smoother.js";
-export type { Stats, Traffic, Usage } from "./stats.js";
+export type { PeerStats, Traffic, Usage } from "./stats.js";
 export type { Confirmed, Interpolation, Time } from "./time.js";

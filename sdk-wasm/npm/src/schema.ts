@@ -23,17 +23,17 @@ export interface Quat extends Vec3 {
 }
 
 /** The name of a built-in type, a struct, an enum or a union; or an optional, a list or a map. */
-export type TypeDefinition =
+export type TypeDef =
   | string
-  | { optional: TypeDefinition }
-  | { list: TypeDefinition }
-  | { map: readonly [TypeDefinition, TypeDefinition] };
+  | { optional: TypeDef }
+  | { list: TypeDef }
+  | { map: readonly [TypeDef, TypeDef] };
 
 /** A type alone, or with the keys that a schema file gives a field. */
-export type FieldDefinition =
-  | TypeDefinition
+export type FieldDef =
+  | TypeDef
   | {
-      type: TypeDefinition;
+      type: TypeDef;
       range?: readonly [number, number];
       step?: number;
       bits?: number;
@@ -44,23 +44,23 @@ export type FieldDefinition =
       spatial?: boolean;
     };
 
-export interface RpcDefinition {
+export interface RpcDef {
   to: "server" | "owner" | "peer" | "all";
   on?: string;
   caller?: "owner" | "any";
-  args?: Record<string, FieldDefinition>;
-  returns?: FieldDefinition;
+  args?: Record<string, FieldDef>;
+  returns?: FieldDef;
   delivery?: "reliable" | "unreliable";
   rate?: { calls: number; periodMs: number; kick?: boolean };
   timeoutMs?: number;
 }
 
 /** A schema, with the tables of a schema file. `lanewire gen` writes one; you can also make one at run time. */
-export interface SchemaDefinition {
+export interface SchemaDef {
   name: string;
   /** What a client sends in each tick: usually a struct. */
-  input?: FieldDefinition;
-  entity?: Record<string, Record<string, FieldDefinition>>;
+  input?: FieldDef;
+  entity?: Record<string, Record<string, FieldDef>>;
   replicate?: Record<
     string,
     {
@@ -73,11 +73,11 @@ export interface SchemaDefinition {
       parentDespawns?: "despawn" | "detach";
     }
   >;
-  struct?: Record<string, Record<string, FieldDefinition>>;
+  struct?: Record<string, Record<string, FieldDef>>;
   enum?: Record<string, readonly string[]>;
   /** `null` is a variant that carries nothing. */
-  union?: Record<string, Record<string, FieldDefinition | null>>;
-  rpc?: Record<string, RpcDefinition>;
+  union?: Record<string, Record<string, FieldDef | null>>;
+  rpc?: Record<string, RpcDef>;
   lane?: Record<
     string,
     {
@@ -92,7 +92,7 @@ export interface SchemaDefinition {
 
 /** The types of one RPC. `on` is the name of an entity type, and it and `returns` are absent if it has none. */
 export interface RpcType {
-  to: RpcDefinition["to"];
+  to: RpcDef["to"];
   on?: string;
   args: object;
   returns?: unknown;
@@ -115,7 +115,7 @@ export interface Untyped extends SchemaTypes {
 declare const types: unique symbol;
 
 /** A definition that carries its TypeScript types. */
-export interface Schema<T extends SchemaTypes = Untyped> extends SchemaDefinition {
+export interface Schema<T extends SchemaTypes = Untyped> extends SchemaDef {
   readonly [types]?: T;
 }
 

@@ -18,7 +18,7 @@ export interface Traffic {
 }
 
 /** The figures of one session. */
-export interface Stats<Lane extends string = string> {
+export interface PeerStats<Lane extends string = string> {
   /** The link really in use. */
   transport: "webtransport" | "websocket" | "memory" | (string & {});
   rttMs: number;

@@ -18,7 +18,7 @@ test("events come in order, and none is missed by listeners added straight after
   ship.fields.health = 5;
   ship.fields.position = { x: 1, y: 1 };
   await until(() => log.length === 3);
-  ship.owner = client.peer;
+  ship.owner = client.peerId;
   await until(() => log.includes("owner Ship"));
   ship.despawn();
   await until(() => client.entities.size === 0);
@@ -50,7 +50,7 @@ test("an entity that is hidden or despawned is stale, even when its slot is used
   const [server, client] = await pair(t);
   const rock = server.spawn("Rock", { mass: 1 });
   const seen = await until(() => client.entitiesOf("Rock")[0]);
-  rock.setVisible(client.peer, false);
+  rock.setVisible(client.peerId, false);
   await until(() => client.entities.size === 0);
   assert.throws(() => seen.fields.mass, { code: "StaleEntity" });
   rock.despawn();
@@ -65,10 +65,10 @@ test("an entity that is hidden or despawned is stale, even when its slot is used
 test("only the owner writes and sees what is the owner's, and its entities leave with it", async (t) => {
   const [server, owner] = await pair(t);
   const other = await server.connect(game);
-  server.spawn("Ship", { secret: "gold" }, owner.peer);
+  server.spawn("Ship", { secret: "gold" }, owner.peerId);
   const [mine, theirs] = [await until(() => owner.entitiesOf("Ship")[0]), await until(() => other.entitiesOf("Ship")[0])];
   assert.deepEqual([mine.mine, mine.fields.secret, theirs.mine, theirs.fields.secret], [true, "gold", false, ""]);
-  assert.equal(theirs.owner, owner.peer);
+  assert.equal(theirs.owner, owner.peerId);
 
   const written: string[] = [];
   server.on("write", (_, fields) => written.push(...fields));

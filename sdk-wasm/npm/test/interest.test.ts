@@ -44,10 +44,10 @@ test("a short budget goes by priority", async (t) => {
   const server = await host(t, scouts, { snapshotBytes: Infinity });
   const client = await server.connect(scouts);
   await client.synced;
-  server.setSnapshotBytes(client.peer, 64);
+  server.setSnapshotBytes(client.peerId, 64);
   const ticks = new Map<number, number>();
   client.on("spawn", ({ id, tick }) => ticks.set(id, tick));
-  const spawn = () => server.spawn("Scout", { at: { x: 1, y: 2 } }, client.peer);
+  const spawn = () => server.spawn("Scout", { at: { x: 1, y: 2 } }, client.peerId);
   const [, urgent] = [Array.from({ length: 50 }, spawn), spawn(), Array.from({ length: 49 }, spawn)];
   urgent.setPriority(1000);
   await until(() => ticks.size === 100);
@@ -69,7 +69,7 @@ test("usage is counted on both sides", async (t) => {
     assert.throws(() => side.usage("Ship", "mood" as never), { code: "NotInSchema" });
     assert.throws(() => side.rpcUsage(7 as never), TypeError);
   }
-  assert.ok(server.stats(client.peer).snapshotRate >= 10 && client.stats().snapshotRate === 0);
+  assert.ok(server.stats(client.peerId).snapshotRate >= 10 && client.stats().snapshotRate === 0);
 });
 
 test("bad interest is refused with its cause", async (t) => {

@@ -10,10 +10,10 @@ test("a replay over each confirmation agrees with the server, which has each inp
   const server = await host(t, cubes);
   const client = await server.connect(cubes);
   client.impair({ delayMs: 30 });
-  const mover = server.spawn("Cube", {}, client.peer);
+  const mover = server.spawn("Cube", {}, client.peerId);
   const applied: number[] = [];
   server.on("tick", () => {
-    const input = server.input(client.peer);
+    const input = server.input(client.peerId);
     if (!input || input.missed) return;
     applied.push(input.number);
     mover.fields.position = { x: input.number * input.value.push, y: 0 };
@@ -38,7 +38,7 @@ test("a replay over each confirmation agrees with the server, which has each inp
   await frames(client, () => frame()?.teleported);
 
   assert.deepEqual(applied, [...new Set(applied)].sort((a, b) => a - b));
-  assert.equal(server.inputStats(client.peer).inTime, applied.length);
+  assert.equal(server.inputStats(client.peerId).inTime, applied.length);
 });
 
 test("the server rewinds to what the client drew, for an input and for a call", async (t) => {
@@ -46,12 +46,12 @@ test("the server rewinds to what the client drew, for an input and for a call", 
   const client = await server.connect(cubes, { interpolation: "state" });
   client.impair({ delayMs: 30 });
   const [target, hidden] = [server.spawn("Cube"), server.spawn("Cube")];
-  hidden.setVisible(client.peer, false);
+  hidden.setVisible(client.peerId, false);
   const hits = { input: 0, call: 0 };
   server.on("tick", (tick) => {
     target.fields.position = { x: tick, y: 0 };
-    const input = server.input(client.peer);
-    const seen = server.rewind(client.peer);
+    const input = server.input(client.peerId);
+    const seen = server.rewind(client.peerId);
     if (!input || input.missed || !seen.contains(target) || input.value.aim > tick - 2) return;
     assert.equal(seen.parent(target), undefined);
     const reads = [seen.get(target, "position").x, seen.read(target).position.x, seen.pose(target).position.x, seen.tick];
@@ -68,9 +68,9 @@ test("the server rewinds to what the client drew, for an input and for a call", 
     while (client.inputsDue > 0) client.sendInput({ push: 0, aim });
     return hits.input >= 5 && hits.call >= 5;
   });
-  assert.ok(server.rewindTo(client.peer, 0).tick >= server.currentTick - 24.001);
-  assert.equal(server.rewindTo(client.peer, undefined).tick, server.currentTick);
-  assert.throws(() => server.rewind(client.peer).pose(hidden), { code: "StaleEntity" });
+  assert.ok(server.rewindTo(client.peerId, 0).tick >= server.currentTick - 24.001);
+  assert.equal(server.rewindTo(client.peerId, undefined).tick, server.currentTick);
+  assert.throws(() => server.rewind(client.peerId).pose(hidden), { code: "StaleEntity" });
 });
 
 test("a smoother halves a correction in each half-life, and shows a long one at once", async (t) => {
@@ -97,5 +97,5 @@ test("a refused input names its cause", async (t) => {
   assert.throws(() => client.predict(12345), { code: "StaleEntity" });
   assert.throws(() => server.input(99), { code: "UnknownPeer" });
   assert.throws(() => plain.sendInput(1), { code: "NotInSchema", message: /input/ });
-  assert.throws(() => plainServer.input(plain.peer), { code: "NotInSchema", message: /input/ });
+  assert.throws(() => plainServer.input(plain.peerId), { code: "NotInSchema", message: /input/ });
 });

@@ -58,11 +58,11 @@ test("every listener finds a group's members, and their children, as one tick le
 test("authority is lent without the owner's fields or calls, and returns when its holder leaves", async (t) => {
   const [server, owner] = await pair(t);
   const holder = await server.connect(game);
-  const ship = server.spawn("Ship", { secret: "gold" }, owner.peer);
+  const ship = server.spawn("Ship", { secret: "gold" }, owner.peerId);
   const [owned, held] = [await until(() => owner.entitiesOf("Ship")[0]), await until(() => holder.entitiesOf("Ship")[0])];
   const heard: unknown[] = [];
   owner.on("authority", ({ authority }) => heard.push(authority));
-  ship.authority = holder.peer;
+  ship.authority = holder.peerId;
   await until(() => held.hasAuthority && !owned.hasAuthority);
   assert.deepEqual([held.mine, held.fields.secret, owned.mine], [false, "", true]);
   assert.throws(() => (owned.fields.aim = 1), { code: "NoAuthority" });
@@ -72,13 +72,13 @@ test("authority is lent without the owner's fields or calls, and returns when it
 
   await holder.close();
   await until(() => heard.length === 2);
-  assert.deepEqual([heard, ship.authority, ship.owner], [[holder.peer, undefined], undefined, owner.peer]);
+  assert.deepEqual([heard, ship.authority, ship.owner], [[holder.peerId, undefined], undefined, owner.peerId]);
 });
 
 test("a `write` listener clamps or rejects a write before anyone else sees it", async (t) => {
   const [server, writer] = await pair(t);
   const other = await server.connect(game);
-  const ship = server.spawn("Ship", {}, writer.peer);
+  const ship = server.spawn("Ship", {}, writer.peerId);
   const [mine, theirs] = [await until(() => writer.entitiesOf("Ship")[0]), await until(() => other.entitiesOf("Ship")[0])];
   const [shown, writes] = [[] as number[], [] as unknown[]];
   other.on("change", () => shown.push(theirs.fields.aim));
@@ -92,13 +92,13 @@ test("a `write` listener clamps or rejects a write before anyone else sees it", 
     await until(() => mine.fields.aim === kept && theirs.fields.aim === kept);
   }
   assert.deepEqual(shown, [1, 2]);
-  assert.deepEqual(writes, [[0, 50], [1, -5], [1, 60]].map((values) => [writer.peer, true, ...values]));
+  assert.deepEqual(writes, [[0, 50], [1, -5], [1, 60]].map((values) => [writer.peerId, true, ...values]));
   assert.throws(() => Object.assign(ship.previous, { aim: 0 }), /`previous` cannot be written/);
 });
 
 test("a `write` listener may despawn an entity that the same packet wrote", async (t) => {
   const [server, client] = await pair(t);
-  for (const health of [1, 2]) server.spawn("Ship", { health }, client.peer);
+  for (const health of [1, 2]) server.spawn("Ship", { health }, client.peerId);
   await until(() => client.entities.size === 2);
   let writes = 0;
   server.on("write", () => {

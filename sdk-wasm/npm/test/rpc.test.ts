@@ -13,7 +13,7 @@ const at = { x: 1, y: 2 };
 
 test("a client's calls reach the server in order, with their caller and their entity", async (t) => {
   const [server, client] = await pair(t);
-  const ship = server.spawn("Ship", {}, client.peer);
+  const ship = server.spawn("Ship", {}, client.peerId);
   const log: unknown[] = [];
   server.handle("note", ({ text }, { peer }) => void log.push(text, peer.id));
   server.handle("add", ({ a, b }) => Promise.resolve(a + b));
@@ -25,7 +25,7 @@ test("a client's calls reach the server in order, with their caller and their en
   const seen = await until(() => client.entitiesOf("Ship")[0]);
   client.rpc.note({ text: "first" });
   assert.deepEqual(await Promise.all([client.rpc.fire(seen, { at }), client.rpc.add({ a: 2, b: -5 })]), [true, -3]);
-  assert.deepEqual(log, ["first", client.peer, ship.id]);
+  assert.deepEqual(log, ["first", client.peerId, ship.id]);
   assert.deepEqual(seen.fields.position, at);
 });
 
@@ -36,12 +36,12 @@ test("the server calls one peer, an owner and everyone, after the state that a c
     const log: unknown[] = [];
     client.handle("hit", ({ damage }, { entity }) => void log.push(damage, entity.fields.health));
     client.handle("said", ({ text }) => void log.push(text));
-    client.handle("ask", ({ question }) => `${question} ${String(client.peer)}`);
+    client.handle("ask", ({ question }) => `${question} ${String(client.peerId)}`);
     return log;
   });
-  server.rpc.hit(server.spawn("Ship", { health: 60 }, owner.peer), { damage: 40 });
+  server.rpc.hit(server.spawn("Ship", { health: 60 }, owner.peerId), { damage: 40 });
   server.rpc.said({ text: "ouch" });
-  assert.equal(await server.rpc.ask(other.peer, { question: "who" }), `who ${String(other.peer)}`);
+  assert.equal(await server.rpc.ask(other.peerId, { question: "who" }), `who ${String(other.peerId)}`);
   await until(() => logs[0]?.length === 3);
   assert.deepEqual(logs, [[40, 60, "ouch"], ["ouch"]]);
 });
@@ -61,7 +61,7 @@ test("a handler that is missing, throws, rejects or returns the wrong type fails
     await fails(message);
     remove();
   }
-  await assert.rejects(server.rpc.ask(client.peer, { question: "" }), { code: "Failed" });
+  await assert.rejects(server.rpc.ask(client.peerId, { question: "" }), { code: "Failed" });
   assert.throws(() => client.handle("add" as never, never), { code: "NotInSchema" });
 });
 
@@ -70,7 +70,7 @@ test("a request is refused for its owner, its entity, its rate or its arguments"
   const refused: string[] = [];
   server.on("refuse", (_, rpc, why) => refused.push(`${rpc} ${why.code}`));
   server.handle("rare", () => true);
-  const [lost, gone] = [server.spawn("Ship", {}, client.peer), server.spawn("Ship", {}, client.peer)];
+  const [lost, gone] = [server.spawn("Ship", {}, client.peerId), server.spawn("Ship", {}, client.peerId)];
   await until(() => client.entities.size === 2);
   lost.owner = undefined;
   gone.despawn();
@@ -91,7 +91,7 @@ test("a request ends at its timeout, at the limit of requests, and with the sess
   server.handle("add", never);
   client.handle("ask", never);
   await assert.rejects(client.rpc.slow(), { code: "Timeout" });
-  const waiting = [client.rpc.add({ a: 1, b: 1 }), server.rpc.ask(client.peer, { question: "" })];
+  const waiting = [client.rpc.add({ a: 1, b: 1 }), server.rpc.ask(client.peerId, { question: "" })];
   await assert.rejects(client.rpc.add({ a: 1, b: 1 }), { code: "OverLimit" });
   await client.close();
   for (const request of waiting) await assert.rejects(request, { code: "Disconnected" });
@@ -114,7 +114,7 @@ test("an RPC that only one side's schema has is an error of the call, and not of
   const server = await host(t, game);
   const client = await server.connect<Untyped>({ name: "game", rpc: { newer: { to: "server", returns: "u8" } } });
   await assert.rejects(async () => client.rpc.newer?.(), { code: "NotOnServer" });
-  await assert.rejects(server.rpc.ask(client.peer, { question: "" }), { code: "UnknownRpc" });
+  await assert.rejects(server.rpc.ask(client.peerId, { question: "" }), { code: "UnknownRpc" });
   assert.equal(server.peers.size, 1);
 });
 
@@ -131,7 +131,7 @@ test("handlers may read, call, send, flush and close", async (t) => {
   });
   server.spawn("Rock");
   await until(() => client.entities.size === 1);
-  assert.equal(await server.rpc.ask(client.peer, { question: "" }), "2");
+  assert.equal(await server.rpc.ask(client.peerId, { question: "" }), "2");
   server.rpc.said({ text: "" });
   assert.equal((await client.closed).flushed, true);
   await until(() => notes[0] === "memory");

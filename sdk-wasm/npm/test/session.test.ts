@@ -23,7 +23,7 @@ test("admission sees the join data, and refuses with a text, with false, or when
   assert.equal((await refusal(join("bob"))).code, CloseCode.Refused);
   const ann = await join("ann");
   assert.equal((await refusal(join("late"))).code, CloseCode.ServerFull);
-  assert.deepEqual([...server.peers.keys()], [ann.peer]);
+  assert.deepEqual([...server.peers.keys()], [ann.peerId]);
 });
 
 test("a schema that conflicts with the server's is named", async (t) => {
@@ -62,8 +62,8 @@ test("kicks and closes carry their code and text, after what was reliable", asyn
   const log: unknown[] = [];
   kicked.on("message", (_, data) => log.push(decode(data)));
   server.on("leave", (_, { code, text, origin }) => log.push([code, text, origin]));
-  server.send(kicked.peer, "reliable", "last words");
-  server.kick(kicked.peer, "idle");
+  server.send(kicked.peerId, "reliable", "last words");
+  server.kick(kicked.peerId, "idle");
   const { code, text } = await kicked.closed;
   assert.deepEqual([code, text, log.includes("last words")], [CloseCode.Kicked, "idle", true]);
   await until(() => log.length === 2);
@@ -131,7 +131,7 @@ test("added delay and loss show in the statistics, and reliable calls get throug
   await until(() => client.stats().rttMs >= 180 && client.stats().loss > 0.1);
   client.impair({});
   await until(() => client.stats().rttMs < 100 && client.stats().loss < 0.05);
-  assert.ok(client.stats().state.wireBytesReceived > 0 && server.stats(client.peer).calls.messagesReceived === 1);
+  assert.ok(client.stats().state.wireBytesReceived > 0 && server.stats(client.peerId).calls.messagesReceived === 1);
 });
 
 const PRELUDE = `import { createServer } from "lanewire/server"; import { game } from "./game.js";`;
@@ -149,7 +149,7 @@ test("what a game's code throws is reported as uncaught, and stops nothing else"
     client.handle("said", fail("said"));
     client.handle("ask", () => "alive");
     server.rpc.said({ text: "" });
-    console.log(await server.rpc.ask(client.peer, { question: "" }));
+    console.log(await server.rpc.ask(client.peerId, { question: "" }));
     server.spawn("Rock");
     await new Promise((resolve) => client.on("spawn", resolve));
     server.close();`);

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import type { FieldDefinition, Schema } from "lanewire";
+import type { FieldDef, Schema } from "lanewire";
 import { createServer } from "lanewire/server";
 
 import { host, until } from "./rig.js";
@@ -15,7 +15,7 @@ const named = {
 };
 
 /** A type, two of its values, and something that is not one. */
-const CASES: [FieldDefinition, unknown, unknown, unknown][] = [
+const CASES: [FieldDef, unknown, unknown, unknown][] = [
   ["bool", true, false, 1],
   ["u8", 255, 1, 256],
   ["u16", 65_535, 1, -1],
@@ -56,7 +56,7 @@ for (const [type, first, second, bad] of CASES) {
     server.handle("echo", (args) => (args as { content: unknown }).content);
     // With no schema of its own, the client has to read this type from the server's.
     const client = await server.connect();
-    const box = server.spawn("Box", { content: first }, client.peer);
+    const box = server.spawn("Box", { content: first }, client.peerId);
     const seen = await until(() => client.entities.get(box.id));
     assert.deepEqual(seen.fields.content, first);
 

@@ -146,7 +146,7 @@ impl ServerCore {
 
     /// Ends one session.
     pub fn kick(&mut self, id: f64, text: &str, code: Option<u16>) -> Result {
-        Ok(self.session().disconnect(peer(id), events::reason(CloseCode::KICKED, code, text))?)
+        Ok(self.session().kick_with(peer(id), events::reason(CloseCode::KICKED, code, text))?)
     }
 
     /// One peer's figures.

@@ -55,7 +55,7 @@ async function play(url, seed) {
     [p.tiny_i, p.small_i, p.medium_i, p.large_i, f32(p.third), f64(p.seventh), f32(p.level)],
     [f32(p.flat.x, p.flat.y), f32(p.position.x, p.position.y, p.position.z)],
     [f32(p.facing.x, p.facing.y, p.facing.z, p.facing.w), ["Red", "Green", "Blue"].indexOf(p.team)],
-    [p.title, counted(p.blob), Number(p.itself === id), Number(p.caller === client.peer)],
+    [p.title, counted(p.blob), Number(p.itself === id), Number(p.caller === client.peerId)],
     [p.bonus === null ? 0 : [1, p.bonus], ["Wait", "Go"].indexOf(p.order.type), p.order.value ?? []],
     [counted(p.path), counted([...p.scores].sort(([a], [b]) => a - b))],
     [p.answer.label, p.answer.count, p.secret, p.mark, p.heard],

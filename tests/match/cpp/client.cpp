@@ -86,7 +86,7 @@ int main(int argc, char **argv) try {
     Client client(argv[1], schema());
     Request<uint64_t> entering;
     std::optional<uint64_t> result;
-    while (!result || client.map_name() != "finale" || !client.describe().synced) {
+    while (!result || client.map_name() != "finale" || !client.is_synced()) {
         client.wait(std::chrono::milliseconds(50));
         while (const Event *event = client.poll()) {
             if (event->kind == LW_EVENT_DISCONNECTED) throw std::runtime_error(event->text);

@@ -50,7 +50,7 @@ namespace Lanewire.Crossplay
             }
             foreach (var player in Player.All(client))
             {
-                Console.WriteLine(Line(player, client.Peer));
+                Console.WriteLine(Line(player, client.PeerId));
             }
         }
 

@@ -79,7 +79,7 @@ fun main(args: Array<String>) {
                         client.set(event.entity, "tilt", Value.Unsigned(2u * seed))
                     }
                     is ClientEvent.MapChanged -> client.loaded(event.map)
-                    is ClientEvent.Disconnected -> error(event.reason.summary)
+                    is ClientEvent.Disconnected -> error(event.reason.description)
                     else -> {}
                 }
             }

@@ -64,7 +64,7 @@ def main(url: str, seed: int) -> None:
                     case Reply():
                         result = event.result()
                     case Disconnected(reason):
-                        sys.exit(reason.summary)
+                        sys.exit(reason.description)
         lines = [f"result {result}", f"map {client.map_name} {len(client.entities('Litter'))}"]
         lines += [hat_line(client, hat) for hat in client.entities("Hat")]
         for player in client.entities("Player"):

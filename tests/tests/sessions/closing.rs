@@ -18,7 +18,7 @@ fn a_hundred_messages_and_then_the_reason_cross_a_lossy_link_in_either_direction
         let (peer, reason) = (rig[0].id(), Reason::new(CloseCode::game(7), "good game"));
         if from_server {
             sent.iter().for_each(|data| rig.server.send(peer, "reliable", data).unwrap());
-            rig.server.disconnect(peer, reason).unwrap();
+            rig.server.kick_with(peer, reason).unwrap();
         } else {
             sent.iter().for_each(|data| rig[0].send("reliable", data).unwrap());
             rig[0].close_with(reason);

@@ -49,6 +49,9 @@ const CHECKS: &[Check] = &[
     ("csharp imports and format", crate::csharp::lint),
     ("csharp on .NET and Mono", crate::csharp::test),
     ("csharp packages", crate::csharp::consume::test),
+    ("manual", crate::manual::check),
+    ("api", crate::surface::check),
+    ("crates", crate::pack::check_crates),
 ];
 
 /// Runs the checks whose names start with one of `names`, or all if there are none.
@@ -104,7 +107,7 @@ fn clippy_on_modules() -> Result<()> {
         .try_for_each(|module| clippy(&format!("--locked -p lanewire-wasm {}", module.features)))
 }
 
-fn documentation() -> Result<()> {
+pub(crate) fn documentation() -> Result<()> {
     // Naming the examples turns on the same features as the tests do, so no dependency is built again.
     cargo(&format!("doc {} --no-deps --lib --examples", product()?)).env("RUSTDOCFLAGS", "-D warnings").run()
 }

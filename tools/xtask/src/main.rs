@@ -9,12 +9,14 @@ mod demo;
 mod dissector;
 mod fuzz;
 mod gns;
+mod manual;
 mod native;
 mod pack;
 mod platforms;
 mod process;
 mod provision;
 mod stamp;
+mod surface;
 mod uniffi;
 mod web;
 mod web_checks;
@@ -33,7 +35,8 @@ const USAGE: &str = "usage: cargo xtask TASK
   pack         write every package to dist/, for this machine
   pack --gns   write the C archive and the NuGet package that have GameNetworkingSockets, on Linux
   release DIR  the same for every platform, from the files that the release workflow gathers in DIR
-  header       write bindings/c/include/lanewire.h
+  header       write bindings/c/include/lanewire.h, and C#'s imports
+  api          add new public items to the listings in api/
   web          build the npm package in sdk-wasm/npm
   bench NAME.. run these benchmarks, or all, as in `bench world-1 crowd`; `--json` prints a line for each
                figure, `--docs` rewrites those of docs/performance.md, and `--dev` runs small and unoptimized
@@ -59,7 +62,8 @@ fn run(args: &[OsString]) -> Result<()> {
         [task] if task == "pack" => pack::all(&[native::Build::here(workspace::Profile::Release)?]),
         [task, option] if task == "pack" && option == "--gns" => pack::with_gns(),
         [task, directory] if task == "release" => pack::all(&native::Build::provided(directory.as_ref())?),
-        [task] if task == "header" => c::header::write(),
+        [task] if task == "header" => c::header::write().and_then(|()| csharp::write_imports()),
+        [task] if task == "api" => surface::write(),
         [task] if task == "web" => web::build().map(drop),
         [task, rest @ ..] if task == "bench" => bench::run(rest),
         [task, rest @ ..] if task == "fuzz" => fuzz::run(rest),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::native::Build;
-use crate::process::{Run, root, target_directory};
+use crate::process::{Run, cargo, root, target_directory};
 use crate::workspace::{Links, Profile};
 use crate::{stamp, web};
 
@@ -29,6 +29,13 @@ pub(crate) fn with_gns() -> Result<()> {
     println!("{}", crate::c::archive::pack(&build, Profile::Release, &dist)?.display());
     println!("{}", crate::csharp::pack::with_gns(&build, &dist)?.display());
     Ok(())
+}
+
+/// Every published crate can be packaged. Building them again from their archives would take minutes, and is left
+/// to `cargo publish`.
+pub(crate) fn check_crates() -> Result<()> {
+    let crates = "lanewire-core lanewire-derive lanewire lanewire-mesh lanewire-flight lanewire-cli";
+    cargo(&format!("package --locked --allow-dirty --no-verify -p {}", crates.replace(' ', " -p "))).run()
 }
 
 /// Returns the tarball's path.

@@ -50,6 +50,15 @@ fn digest(paths: &[PathBuf]) -> Result<u64> {
     Ok(hasher.finish())
 }
 
+/// Leaves a file that has this text untouched, so that what is built from it stays current.
+pub(crate) fn write_if_changed(file: &Path, text: &str) -> Result<()> {
+    if fs::read_to_string(file).ok().as_deref() != Some(text) {
+        file.parent().map(fs::create_dir_all).transpose()?;
+        fs::write(file, text)?;
+    }
+    Ok(())
+}
+
 #[cfg(test)]
 mod tests {
     use anyhow::bail;

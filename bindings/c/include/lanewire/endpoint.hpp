@@ -40,7 +40,7 @@ struct Tickets : lw_tickets {
 /// Ports that many matches share. Its matches keep it running.
 struct Listener : Handle {
     explicit Listener(Text url, const lw_listener_options &options = ListenerOptions())
-        : Handle(detail::create(lw_listener_start, url.c_str, &options)) {}
+        : Handle(detail::create(lw_listener_listen, url.c_str, &options)) {}
     /// Empty past the last.
     std::string address(size_t index = 0) const { return detail::text_or_empty(lw_listener_address, handle(), index); }
 };
@@ -165,7 +165,7 @@ class Server : public Endpoint {
 public:
     /// With a null `url` it has only local clients.
     Server(Text url, const Schema &schema, const lw_server_options &options = ServerOptions())
-        : Endpoint(detail::create(lw_server_start, url.c_str, schema.handle(), &options)) {}
+        : Endpoint(detail::create(lw_server_listen, url.c_str, schema.handle(), &options)) {}
     /// The match at `path` on a listener.
     Server(const Listener &listener, Text path, const Schema &schema, const lw_server_options &options = ServerOptions())
         : Endpoint(detail::create(lw_server_listen_on, listener.handle(), path.c_str, schema.handle(), &options)) {}
@@ -182,8 +182,9 @@ public:
         if (result != LW_ERROR_UNKNOWN_PEER) check(result);
         return result == LW_OK;
     }
-    void disconnect(PeerId peer, uint32_t code = LW_CLOSE_KICKED, Text text = {}) {
-        check(lw_server_disconnect(handle(), detail::raw(peer), code, text.c_str));
+    void refuse(PeerId peer, Text text = {}) { check(lw_server_refuse(handle(), detail::raw(peer), text.c_str)); }
+    void kick(PeerId peer, uint32_t code = LW_CLOSE_KICKED, Text text = {}) {
+        check(lw_server_kick(handle(), detail::raw(peer), code, text.c_str));
     }
     std::vector<PeerId> peers() const { return detail::listed<PeerId>(lw_server_peers, handle()); }
     bool is_away(PeerId peer) const { return detail::output<bool>(lw_server_is_away, handle(), detail::raw(peer)); }
@@ -191,8 +192,8 @@ public:
         return std::chrono::microseconds(detail::output<uint64_t>(lw_server_empty_for, handle()));
     }
     /// Its pointers last as `lw_server_peer` says.
-    lw_peer_info describe(PeerId peer) const {
-        return detail::described<lw_peer_info>(lw_server_peer, handle(), detail::raw(peer));
+    lw_peer_info peer(PeerId id) const {
+        return detail::described<lw_peer_info>(lw_server_peer, handle(), detail::raw(id));
     }
 
     /// False if the lane's reliable queue is full. `LW_EVENT_WRITABLE` follows when there is room.
@@ -334,6 +335,8 @@ public:
 
     lw_client_info describe() const { return detail::described<lw_client_info>(lw_client_describe, handle()); }
     PeerId peer_id() const { return PeerId{describe().peer}; }
+    uint32_t status() const { return describe().status; }
+    bool is_synced() const { return describe().synced != 0; }
     void reconnect() { check(lw_client_reconnect(handle())); }
     /// Empty if it has none.
     std::string resume_token() const { return detail::text_or_empty(lw_client_resume_token, handle()); }

@@ -53,11 +53,11 @@ public:
     /// This and the next two are for servers.
     template <class T> void set_item(Field<T> field, const detail::Key<T> &key, const detail::Element<T> &value) const {
         Nodes place(key), nodes(value);
-        check(lw_server_write_item(lanewire_at, lanewire_id, field.number, place.data(), nodes.data(), nodes.size()));
+        check(lw_server_set_item(lanewire_at, lanewire_id, field.number, place.data(), nodes.data(), nodes.size()));
     }
     template <class T> void push_item(Field<T> field, const detail::Element<T> &value) const {
         Nodes nodes(value);
-        check(lw_server_write_item(lanewire_at, lanewire_id, field.number, nullptr, nodes.data(), nodes.size()));
+        check(lw_server_set_item(lanewire_at, lanewire_id, field.number, nullptr, nodes.data(), nodes.size()));
     }
     template <class T> void remove_item(Field<T> field, const detail::Key<T> &key) const {
         check(lw_server_remove_item(lanewire_at, lanewire_id, field.number, Nodes(key).data()));

@@ -95,8 +95,8 @@ public:
     lw_mesh_request destroy_group(lw_mesh_group group) { return ask(lw_mesh_destroy_group, group); }
 
     /// Both are false if the question has lapsed, or was already answered.
-    bool admit(lw_mesh_request request, std::string_view reply = {}) {
-        return answered(lw_mesh_admit(handle(), request, detail::raw(reply), reply.size()));
+    bool accept(lw_mesh_request request, std::string_view reply = {}) {
+        return answered(lw_mesh_accept(handle(), request, detail::raw(reply), reply.size()));
     }
     bool refuse(lw_mesh_request request, std::string_view reply = {}) {
         return answered(lw_mesh_refuse(handle(), request, detail::raw(reply), reply.size()));
@@ -121,8 +121,8 @@ public:
     }
     lw_mesh_player local_player() const { return detail::output<lw_mesh_player>(lw_mesh_get_local_player, handle()); }
     std::string address() const { return detail::output<const char *>(lw_mesh_get_address, handle()); }
-    std::chrono::microseconds round_trip(lw_mesh_player player) const {
-        return std::chrono::microseconds(detail::output<uint64_t>(lw_mesh_get_round_trip, handle(), player));
+    std::chrono::microseconds rtt(lw_mesh_player player) const {
+        return std::chrono::microseconds(detail::output<uint64_t>(lw_mesh_get_rtt, handle(), player));
     }
 
 private:

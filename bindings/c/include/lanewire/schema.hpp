@@ -10,7 +10,7 @@ namespace lanewire {
 /// A checked description of a game. The pointers in what it describes are good while it lives.
 struct Schema : Handle {
     using Handle::Handle;
-    static Schema parse(Text toml) { return Schema(detail::create(lw_schema_parse, toml.c_str)); }
+    static Schema from_toml(Text toml) { return Schema(detail::create(lw_schema_from_toml, toml.c_str)); }
     static Schema load(Text path) { return Schema(detail::create(lw_schema_load, path.c_str)); }
 
     lw_item entity_type(Text name) const { return detail::output<lw_item>(lw_find_entity_type, handle(), name.c_str); }

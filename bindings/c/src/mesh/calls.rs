@@ -161,13 +161,13 @@ pub unsafe extern "C" fn lw_mesh_destroy_group(
 
 /// Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_mesh_admit(
+pub unsafe extern "C" fn lw_mesh_accept(
     mesh: lw_mesh,
     request: lw_mesh_request,
     reply: *const u8,
     size: usize,
 ) -> lw_result {
-    with(mesh, |peer| Ok(peer.admit(RequestId::from_bits(request), slice(reply, size, "reply")?)?))
+    with(mesh, |peer| Ok(peer.accept(RequestId::from_bits(request), slice(reply, size, "reply")?)?))
 }
 
 /// Says no to either, in the same way.

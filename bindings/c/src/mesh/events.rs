@@ -37,10 +37,10 @@ pub const LW_MESH_EVENT_MEMBER_ADDED: u32 = 9;
 pub const LW_MESH_EVENT_MEMBER_REMOVED: u32 = 10;
 /// `request` has ended: `result` says how, and `text` why it failed. `group` is the new group if it made one.
 pub const LW_MESH_EVENT_COMPLETED: u32 = 11;
-/// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Admit or
+/// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
 /// refuse `request`.
 pub const LW_MESH_EVENT_JOIN_REQUESTED: u32 = 12;
-/// The host says that `player` is at the address in `text`. Admit or refuse `request`. It may come before
+/// The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
 /// `LW_MESH_EVENT_CONNECTED`.
 pub const LW_MESH_EVENT_ADDRESS_PROPOSED: u32 = 13;
 /// `player`, which `player_info` describes, is now the host. It may be this peer.

@@ -90,7 +90,7 @@ pub struct lw_mesh_session_info {
     /// Not 0 if its packets are signed.
     pub is_signed: u32,
     /// From a search, the quickest answer. Otherwise 0.
-    pub round_trip_us: u32,
+    pub rtt_us: u32,
 }
 
 growing!(lw_mesh_player_info, lw_mesh_group_info, lw_mesh_session_info);
@@ -140,14 +140,14 @@ impl Backing {
             password_required: session.password_required.into(),
             host_migration: session.host_migration.into(),
             is_signed: session.signed.into(),
-            round_trip_us: 0,
+            rtt_us: 0,
         }
     }
 
     fn found(&mut self, found: Found) -> lw_mesh_session_info {
         lw_mesh_session_info {
             address: self.text(found.address),
-            round_trip_us: found.round_trip.as_micros().try_into().unwrap_or(u32::MAX),
+            rtt_us: found.rtt.as_micros().try_into().unwrap_or(u32::MAX),
             ..self.session(found.session)
         }
     }
@@ -291,16 +291,15 @@ pub unsafe extern "C" fn lw_mesh_get_address(mesh: lw_mesh, address: *mut *const
 
 /// The smoothed round trip to another player, or `LW_ERROR_UNKNOWN_PEER` if this peer has no connection to it.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_mesh_get_round_trip(
+pub unsafe extern "C" fn lw_mesh_get_rtt(
     mesh: lw_mesh,
     player: lw_mesh_player,
-    round_trip_us: *mut u64,
+    rtt_us: *mut u64,
 ) -> lw_result {
     with(mesh, |peer| {
-        let (round_trip_us, player) =
-            (Out::one(round_trip_us, "round_trip_us")?, PlayerId::from_bits(player));
+        let (rtt_us, player) = (Out::one(rtt_us, "rtt_us")?, PlayerId::from_bits(player));
         let unknown =
             || Failure::new(LW_ERROR_UNKNOWN_PEER, format!("this peer has no connection to {player}"));
-        round_trip_us.set(peer.round_trip(player).ok_or_else(unknown)?.as_micros() as u64)
+        rtt_us.set(peer.rtt(player).ok_or_else(unknown)?.as_micros() as u64)
     })
 }

@@ -46,7 +46,7 @@ fn register(schema: Schema) -> lw_schema {
 
 /// Reads a schema from the text of a schema file. An error gives the line, the item and the cause.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn lw_schema_parse(toml: *const c_char, schema: *mut lw_schema) -> lw_result {
+pub unsafe extern "C" fn lw_schema_from_toml(toml: *const c_char, schema: *mut lw_schema) -> lw_result {
     guard(|| Out::one(schema, "schema")?.set(register(Schema::from_toml(text(toml, "toml")?)?)))
 }
 

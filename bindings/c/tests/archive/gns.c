@@ -12,8 +12,8 @@ int main(void) {
     OK(lw_server_options_init(&server, sizeof server));
     OK(lw_client_options_init(&client, sizeof client));
     server.allow_insecure = client.allow_insecure = 1;
-    OK(lw_schema_parse("name = 'gns'", &game.schema));
-    OK(lw_server_start("gns://127.0.0.1:0", game.schema, &server, &game.server));
+    OK(lw_schema_from_toml("name = 'gns'", &game.schema));
+    OK(lw_server_listen("gns://127.0.0.1:0", game.schema, &server, &game.server));
     OK(lw_server_join_url(game.server, 0, &url));
     OK(lw_client_connect(url, game.schema, &client, &game.client));
     lw_event event = {0};

@@ -72,11 +72,11 @@ namespace Lanewire.Mesh
         }
 
         /// <summary>Says yes to a join, with a reply for the joiner, or to an address. It gives false if the question has lapsed or was answered.</summary>
-        public unsafe bool Admit(RequestId request, ReadOnlySpan<byte> reply = default)
+        public unsafe bool Accept(RequestId request, ReadOnlySpan<byte> reply = default)
         {
             fixed (byte* bytes = reply)
             {
-                return Answered(Native.lw_mesh_admit(Id, request.Number, bytes, (nuint)reply.Length));
+                return Answered(Native.lw_mesh_accept(Id, request.Number, bytes, (nuint)reply.Length));
             }
         }
 

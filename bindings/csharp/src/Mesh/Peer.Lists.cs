@@ -75,10 +75,10 @@ namespace Lanewire.Mesh
         }
 
         /// <summary>The smoothed round trip to another player, or null if this peer has no connection to it.</summary>
-        public unsafe TimeSpan? GetRoundTrip(PlayerId player)
+        public unsafe TimeSpan? GetRtt(PlayerId player)
         {
             ulong time;
-            var known = CheckExcept(Native.LW_ERROR_UNKNOWN_PEER, Native.lw_mesh_get_round_trip(Id, player.Number, &time));
+            var known = CheckExcept(Native.LW_ERROR_UNKNOWN_PEER, Native.lw_mesh_get_rtt(Id, player.Number, &time));
             return known ? Units.FromMicroseconds(time) : (TimeSpan?)null;
         }
 

@@ -73,7 +73,7 @@ namespace Lanewire.Mesh
                     }
                     else if (peer.Take(out _) is PeerEvent.AddressProposed proposed)
                     {
-                        _ = options?.VetWhileJoining?.Invoke(proposed) == true ? peer.Admit(proposed.Request) : peer.Refuse(proposed.Request);
+                        _ = options?.VetWhileJoining?.Invoke(proposed) == true ? peer.Accept(proposed.Request) : peer.Refuse(proposed.Request);
                     }
                 }
                 return first is PeerEvent.Terminated refused ? throw new JoinException(refused) : peer;
@@ -92,7 +92,7 @@ namespace Lanewire.Mesh
         /// Polls by itself. It ends after <see cref="PeerEvent.Terminated"/>, or when the peer is disposed. Each event goes to one reader,
         /// so use this or <see cref="Poll"/>.
         /// </summary>
-        public async IAsyncEnumerable<PeerEvent> ReadEventsAsync([EnumeratorCancellation] CancellationToken cancellation = default)
+        public async IAsyncEnumerable<PeerEvent> EventsAsync([EnumeratorCancellation] CancellationToken cancellation = default)
         {
             while (true)
             {

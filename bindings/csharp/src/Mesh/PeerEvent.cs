@@ -176,7 +176,7 @@ namespace Lanewire.Mesh
             public GroupId Group { get; }
         }
 
-        /// <summary>Someone asks to join. Answer with <see cref="Peer.Admit"/> or <see cref="Peer.Refuse"/>.</summary>
+        /// <summary>Someone asks to join. Answer with <see cref="Peer.Accept"/> or <see cref="Peer.Refuse"/>.</summary>
         public sealed class JoinRequested : PeerEvent
         {
             internal unsafe JoinRequested(in lw_mesh_event raw)
@@ -200,7 +200,7 @@ namespace Lanewire.Mesh
             public ReadOnlyMemory<byte> JoinData { get; }
         }
 
-        /// <summary>The host named an address to send to. Answer with <see cref="Peer.Admit"/> or <see cref="Peer.Refuse"/>.</summary>
+        /// <summary>The host named an address to send to. Answer with <see cref="Peer.Accept"/> or <see cref="Peer.Refuse"/>.</summary>
         public sealed class AddressProposed : PeerEvent
         {
             internal unsafe AddressProposed(in lw_mesh_event raw)

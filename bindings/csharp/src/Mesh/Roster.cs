@@ -89,13 +89,13 @@ namespace Lanewire.Mesh
     public sealed class FoundSession
     {
         internal unsafe FoundSession(in lw_mesh_session_info raw) =>
-            (Address, Session, RoundTrip) = (Utf8.Read(raw.address), new Session(raw), Units.FromMicroseconds(raw.round_trip_us));
+            (Address, Session, Rtt) = (Utf8.Read(raw.address), new Session(raw), Units.FromMicroseconds(raw.rtt_us));
 
         /// <summary>The HOST:PORT to connect to.</summary>
         public string Address { get; }
         /// <summary>What the host says of it.</summary>
         public Session Session { get; }
         /// <summary>The quickest answer.</summary>
-        public TimeSpan RoundTrip { get; }
+        public TimeSpan Rtt { get; }
     }
 }

@@ -64,7 +64,7 @@ class ClientOptions(TypedDict, total=False):
     ticket: str
     resume_token: str | None
     resume: bool
-    root_certificates_pem: str
+    root_certificates: str
     allow_insecure: bool
     bytes_per_second: int
     queue_bytes: int

@@ -10,6 +10,7 @@ use crate::ids::PeerId;
 use crate::lanes::Connection;
 use crate::schema::Binding;
 
+#[doc(hidden)]
 impl From<Event> for ClientEvent {
     fn from(event: Event) -> Self {
         Self::Bridge(event)

@@ -171,6 +171,7 @@ impl ClientSession {
     }
 }
 
+#[doc(hidden)]
 impl Session for ClientSession {
     type Event = ClientEvent;
 

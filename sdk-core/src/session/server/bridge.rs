@@ -9,6 +9,7 @@ use crate::error::Error;
 use crate::ids::PeerId;
 use crate::lanes::Codec;
 
+#[doc(hidden)]
 impl From<Event> for ServerEvent {
     fn from(event: Event) -> Self {
         Self::Bridge(event)

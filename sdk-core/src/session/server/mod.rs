@@ -126,6 +126,7 @@ impl ServerSession {
     }
 }
 
+#[doc(hidden)]
 impl Session for ServerSession {
     type Event = ServerEvent;
 

@@ -22,16 +22,16 @@ impl ServerSession {
         Ok(&self.member(peer)?.0.info)
     }
 
-    /// Ends a peer's session with [`CloseCode::KICKED`] and this text. See [`disconnect`](Self::disconnect).
+    /// Ends a peer's session with [`CloseCode::KICKED`] and this text. See [`kick_with`](Self::kick_with).
     pub fn kick(&mut self, peer: PeerId, text: impl Into<String>) -> Result<(), Error> {
-        self.disconnect(peer, Reason::new(CloseCode::KICKED, text))
+        self.kick_with(peer, Reason::new(CloseCode::KICKED, text))
     }
 
     /// Ends the session of a peer, or turns away a client that asked to join.
     ///
     /// The reliable messages and calls already sent to it are delivered first, for up to `linger`. Then
     /// `Left` or `JoinFailed` says whether they all arrived. What it sends from now on is ignored.
-    pub fn disconnect(&mut self, peer: PeerId, reason: Reason) -> Result<(), Error> {
+    pub fn kick_with(&mut self, peer: PeerId, reason: Reason) -> Result<(), Error> {
         let open = |peer: &Peer| peer.member().is_some() || matches!(peer.stage, Stage::Joining { .. });
         if !self.peers.get(&peer).is_some_and(open) {
             return Err(Error::UnknownPeer(peer));

@@ -67,7 +67,7 @@ fn the_hosts_game_admits_refuses_or_lets_a_join_lapse() {
     );
     net.call(0, |node, now| node.refuse(now, request, b"no reds")).unwrap();
     assert_eq!(net.ending(unwanted), refused(Refusal::Application, b"no reds"));
-    assert!(matches!(net.call(0, |node, now| node.admit(now, request, b"")), Err(Error::NoSuchRequest(_))));
+    assert!(matches!(net.call(0, |node, now| node.accept(now, request, b"")), Err(Error::UnknownRequest(_))));
 
     let ignored = net.join(0, |_| {});
     question(&mut net, 0);
@@ -75,7 +75,7 @@ fn the_hosts_game_admits_refuses_or_lets_a_join_lapse() {
 
     let (first, second) = (net.join(0, |_| {}), net.join(0, |_| {}));
     for (request, _) in [question(&mut net, 0), question(&mut net, 0)] {
-        net.call(0, |node, now| node.admit(now, request, b"welcome")).unwrap();
+        net.call(0, |node, now| node.accept(now, request, b"welcome")).unwrap();
     }
     net.settle();
     assert_eq!(net.game(first).reply, b"welcome");
@@ -101,7 +101,7 @@ fn nothing_is_sent_to_an_address_until_the_game_allows_it() {
     let (request, _) = question(&mut net, careful);
     net.run(ms(3000));
     assert!(!net.sent.contains(&(allowed, net.peers[careful].address)), "but not unasked");
-    net.call(careful, |node, now| node.admit(now, request, b"")).unwrap();
+    net.call(careful, |node, now| node.accept(now, request, b"")).unwrap();
     net.settle();
     assert_eq!(net.living(), [0, careful, allowed]);
 }

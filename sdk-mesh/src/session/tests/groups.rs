@@ -65,7 +65,7 @@ fn a_request_that_loses_a_race_fails_by_name() {
     let request = net.call(1, |node, now| node.add_member(now, group, player)).unwrap();
     granted(&mut net, 0, |node, now| node.destroy_group(now, group));
     assert_eq!(net.game(1).completed[&request], Err(Failure::Gone));
-    assert!(matches!(net.call(1, |node, now| node.destroy_group(now, group)), Err(Error::NoSuchGroup(_))));
+    assert!(matches!(net.call(1, |node, now| node.destroy_group(now, group)), Err(Error::UnknownGroup(_))));
 }
 
 #[test]

@@ -9,7 +9,7 @@ import { checkNumbers, idOf, optionalId, optionalLabel, reason, snapshot, toByte
 import { Rpcs, type Caller, type Handler } from "../rpc.js";
 import type { EntityId, EntityName, LaneName, MapId, PeerId, RpcName, Schema, SchemaTypes, Untyped } from "../schema.js";
 import { Session } from "../session.js";
-import type { Stats, Usage } from "../stats.js";
+import type { PeerStats, Usage } from "../stats.js";
 import type { ServerCore } from "../wasm/server.js";
 import type { ServerEntity, ServerEntityOf } from "./entity.js";
 import type { Input, InputStats } from "./inputs.js";
@@ -312,8 +312,8 @@ export class Server<T extends SchemaTypes = Untyped> {
   }
 
   /** One peer's figures. */
-  stats(peer: Peer | PeerId): Stats<LaneName<T>> {
-    return this.#core.stats(idOf(peer, "a peer")) as Stats<LaneName<T>>;
+  stats(peer: Peer | PeerId): PeerStats<LaneName<T>> {
+    return this.#core.stats(idOf(peer, "a peer")) as PeerStats<LaneName<T>>;
   }
 
   /** The records of one entity type, or the values of one of its fields. */

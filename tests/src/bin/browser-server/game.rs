@@ -88,7 +88,7 @@ impl Game {
         let peer = self.peer(name)?;
         // The padding spreads the messages over enough packets for some to be lost.
         (0..count).try_for_each(|number| self.server.send(peer, NOTES, format!("{number:<500}")))?;
-        Ok(self.server.disconnect(peer, Reason::new(CloseCode::game(code), text))?)
+        Ok(self.server.kick_with(peer, Reason::new(CloseCode::game(code), text))?)
     }
 
     pub(crate) fn double(&mut self, name: &str, number: i32) -> Result<()> {

@@ -51,7 +51,7 @@ fn types(messages: &[Message]) -> Vec<u16> {
 }
 
 fn moved(last: u64, backup: u8) -> Outgoing<'static> {
-    Outgoing::unreliable(0, &[]).provenance(Provenance::Move).commands(CommandRange { last, new: 1, backup })
+    Outgoing::unreliable(0, &[]).provenance(Provenance::Move).commands(CommandRange::new(last, 1, backup))
 }
 
 /// Loses the first of two messages each way, so that the second has arrived and is waiting.

@@ -160,11 +160,11 @@ struct Listing {
     password_required: bool,
     host_migration: bool,
     signed: bool,
-    round_trip_ms: f64,
+    rtt_ms: f64,
 }
 
 impl From<Found> for Listing {
-    fn from(Found { address, session, round_trip, .. }: Found) -> Self {
+    fn from(Found { address, session, rtt, .. }: Found) -> Self {
         Self {
             address,
             name: session.name,
@@ -175,7 +175,7 @@ impl From<Found> for Listing {
             password_required: session.password_required,
             host_migration: session.host_migration,
             signed: session.signed,
-            round_trip_ms: round_trip.as_micros() as f64 / 1000.0,
+            rtt_ms: rtt.as_micros() as f64 / 1000.0,
         }
     }
 }
@@ -187,6 +187,6 @@ impl fmt::Display for Listing {
         if self.password_required {
             f.write_str(", needs a password")?;
         }
-        write!(f, ", round trip: {:.1} ms, app: {}", self.round_trip_ms, self.app)
+        write!(f, ", round trip: {:.1} ms, app: {}", self.rtt_ms, self.app)
     }
 }

@@ -28,7 +28,10 @@ pub(super) fn abuse(profile: Profile) -> Result<Vec<Figure>> {
     ];
     if profile == Profile::Release {
         ensure!(figures[0].ours >= 0.95 * figures[0].peer, "an honest client lost its rate: {figures:?}");
-        ensure!(figures[4].ours <= 1.1 * figures[4].peer, "the server's memory did not level off: {figures:?}");
+        ensure!(
+            figures[4].ours <= 1.1 * figures[4].peer,
+            "the server's memory did not level off: {figures:?}"
+        );
     }
     Ok(figures)
 }
@@ -39,9 +42,11 @@ pub(super) fn soak(profile: Profile) -> Result<Vec<Figure>> {
         Err(_) => Some(20u64),
     };
     let minutes = minutes.context("LANEWIRE_SOAK_MINUTES must be a whole number above 0")?;
-    let args = if profile == Profile::Dev { "soak 10 16".into() } else { format!("soak {} 128", minutes * 60) };
+    let args =
+        if profile == Profile::Dev { "soak 10 16".into() } else { format!("soak {} 128", minutes * 60) };
     let samples = Samples::of(programs::ours(profile, "bench-endurance", &args)?)?;
-    let (growth, first_half) = (samples.median("kb-a-minute")?, ("the first half", samples.median("first-mb")?));
+    let (growth, first_half) =
+        (samples.median("kb-a-minute")?, ("the first half", samples.median("first-mb")?));
     ensure!(
         profile == Profile::Dev || growth < MOST_KB_A_MINUTE,
         "the server's memory grew by {growth} KB a minute, and {MOST_KB_A_MINUTE} are allowed"

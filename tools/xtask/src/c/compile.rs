@@ -14,14 +14,14 @@ use crate::workspace::Profile;
 pub(super) const WARNINGS: &str = "-Wall -Wextra -Wshadow -Werror -pedantic-errors";
 pub(super) const SANITIZERS: &str = "-g1 -fsanitize=address,undefined -fno-sanitize-recover=all";
 
-pub(super) fn scratch() -> Result<PathBuf> {
+pub(crate) fn scratch() -> Result<PathBuf> {
     let directory = target_directory().join("c/programs");
     fs::create_dir_all(&directory)?;
     Ok(directory)
 }
 
 /// Writes the C++ header of each schema file to where [`compile`] finds it, under the file's stem.
-pub(super) fn generate(schemas: &[&str]) -> Result<()> {
+pub(crate) fn generate(schemas: &[&str]) -> Result<()> {
     let cli = workspace::program("lanewire")?;
     schemas.iter().try_for_each(|schema| {
         let out = scratch()?.join(Path::new(schema).with_extension("hpp").file_name().context("no file")?);
@@ -30,7 +30,7 @@ pub(super) fn generate(schemas: &[&str]) -> Result<()> {
 }
 
 /// Returns the program. `args` has its sources and ends with one. With `library`, it is linked to the one there.
-pub(super) fn compile(name: &str, args: &str, library: Option<&Path>) -> Result<PathBuf> {
+pub(crate) fn compile(name: &str, args: &str, library: Option<&Path>) -> Result<PathBuf> {
     let (compiler, standard) = if args.ends_with(".c") { ("cc", "c99") } else { ("c++", "c++17") };
     let program = scratch()?.join(name);
     let mut build = command(compiler, &format!("-std={standard} {WARNINGS} -Ibindings/c/include {args}"));

@@ -9,7 +9,7 @@ use super::libraries;
 use crate::process::{Run, cargo, command, root};
 use crate::workspace::Profile;
 
-const HEADER: &str = "bindings/c/include/lanewire.h";
+pub(crate) const HEADER: &str = "bindings/c/include/lanewire.h";
 
 fn generate() -> Result<Vec<u8>> {
     let mut step = cargo("run --locked --quiet --profile tool -p header-step bindings/c");

@@ -2,7 +2,7 @@
 
 pub(crate) mod archive;
 pub(crate) mod checks;
-mod compile;
+pub(crate) mod compile;
 pub(crate) mod header;
 pub(crate) mod libenet;
 mod libraries;

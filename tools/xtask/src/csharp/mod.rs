@@ -8,18 +8,19 @@ mod unity;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use crate::c;
 use crate::process::{Run, cargo, command, root, target_directory};
 use crate::provision::dotnet::{Dotnet, mono};
 use crate::workspace::Profile;
-use crate::{stamp, web};
+use crate::{manual, stamp, web};
 
 const IMPORTS: &str = "bindings/csharp/src/Interop/Native.g.cs";
+const TESTS: &str = "Lanewire.Tests";
 
 #[derive(Clone, Copy)]
 pub(crate) enum Runtime {
@@ -71,8 +72,8 @@ fn native() -> Result<PathBuf> {
 fn generate(files: &[(&str, PathBuf)]) -> Result<()> {
     let cli = crate::workspace::program("lanewire")?;
     files.iter().try_for_each(|(schema, out)| {
-        out.parent().map(fs::create_dir_all).transpose()?;
-        command(&cli, &format!("gen {schema} --lang csharp --out")).arg(out).run()
+        let types = command(&cli, &format!("gen {schema} --lang csharp")).stderr(Stdio::inherit()).probe();
+        stamp::write_if_changed(out, &types.with_context(|| format!("{schema} gave no types"))?)
     })
 }
 
@@ -88,7 +89,9 @@ fn build(project: &str) -> Result<()> {
         ("tests/match/match.toml", generated("Match")),
         ("tools/cli/tests/gen/awkward.toml", generated("Awkward")),
         ("bindings/csharp/tests/clashes.toml", generated("Clashes")),
+        (manual::SCHEMA, generated("Game")),
     ])?;
+    stamp::write_if_changed(&generated("Manual"), &manual::csharp()?)?;
     msbuild(&format!("build --verbosity quiet {project}"))?.run()
 }
 
@@ -104,19 +107,36 @@ pub(crate) fn match_program(runtime: Runtime, role: &str) -> Result<Command> {
     Ok(program)
 }
 
-pub(crate) fn lint() -> Result<()> {
+/// Returns the file.
+fn current_imports() -> Result<PathBuf> {
     let current = scratch().join("Native.g.cs");
     fs::create_dir_all(scratch())?;
     let mut imports = cargo("run --locked --profile tool -p lanewire-csharp-imports --");
     imports.arg(&current).args(stamp::files(&root().join("bindings/c/src"))?).run()?;
+    Ok(current)
+}
+
+pub(crate) fn write_imports() -> Result<()> {
+    copy(&current_imports()?, &root().join(IMPORTS))
+}
+
+/// The program that lists the assembly's public surface.
+pub(crate) fn surface() -> Result<Command> {
+    build("bindings/csharp/tests")?;
+    let mut program = Runtime::Dotnet.start(&Runtime::Dotnet.output(TESTS), TESTS)?;
+    program.arg("--surface");
+    Ok(program)
+}
+
+pub(crate) fn lint() -> Result<()> {
+    let current = current_imports()?;
     // The imports are internal, so a reworded comment in the ABI is no drift.
     let code = |path: &Path| -> Result<String> {
         Ok(fs::read_to_string(path)?.lines().filter(|line| !line.trim_start().starts_with("///")).collect())
     };
     ensure!(
         code(&current)? == code(&root().join(IMPORTS))?,
-        "the C ABI has changed; copy {} to {IMPORTS}",
-        current.display()
+        "{IMPORTS} is out of date; run `cargo xtask header`"
     );
     let folders = "benches/ bindings/csharp/ examples/csharp/ tests/match/csharp/ tests/packaging/gns/";
     msbuild(&format!("format whitespace . --folder --verify-no-changes --include {folders}"))?.run()?;
@@ -124,7 +144,6 @@ pub(crate) fn lint() -> Result<()> {
 }
 
 pub(crate) fn test() -> Result<()> {
-    const TESTS: &str = "Lanewire.Tests";
     let native = native()?;
     build("bindings/csharp/tests")?;
     for runtime in [Runtime::Dotnet, Runtime::Mono] {

@@ -10,8 +10,8 @@ use anyhow::{Context, Result, bail};
 use super::{Built, VERSION, copy, copy_licences, library_name, play_example, work};
 use crate::process::{Run, command, root};
 use crate::provision::python;
-use crate::web;
 use crate::workspace::Profile;
+use crate::{manual, stamp, web};
 
 /// The library is loaded through ctypes, so it suits any Python 3, but only this platform.
 fn tag() -> Result<String> {
@@ -76,8 +76,10 @@ pub(crate) fn check() -> Result<()> {
     };
     play_example(&program("server.py"), &program("client.py"), scratch.path())?;
 
+    let manual = work("manual.py");
+    stamp::write_if_changed(&manual, &manual::python()?)?;
     let mut mypy = command(&tools, "-m mypy --config-file bindings/uniffi/python/mypy.ini --cache-dir");
-    mypy.arg(work("mypy")).arg(work("wheel/lanewire"));
+    mypy.arg(work("mypy")).arg(work("wheel/lanewire")).arg(manual);
     mypy.args(["bindings/uniffi/python/tests", "examples/python", "tests/match/python/player.py"]).run()
 }
 

@@ -58,7 +58,7 @@ pub(super) fn generate(schema: &Schema, source: &str) -> Result<String> {
          #pragma once\n\n#include <lanewire.hpp>\n\nnamespace {space} {{\n\n{items}\n\
          /// The lanes, for `send`.\nstruct Lane {{\n{lanes}}};\n\n\
          /// The schema that servers and clients must be given to use these types.\n\
-         inline lanewire::Schema schema() {{\n    return lanewire::Schema::parse({text});\n}}\n\n\
+         inline lanewire::Schema schema() {{\n    return lanewire::Schema::from_toml({text});\n}}\n\n\
          }}  // namespace {space}\n",
         space = Names::default().claim(&snake_case(schema.name(), "game_schema")),
         items = items.join("\n"),

@@ -23,8 +23,8 @@ const RESERVED_MEMBERS: &str = "
 
 /// The other types that generated code uses, and the members of its outer class.
 const RESERVED_TYPES: &str = "
-    CancellationToken Client Endpoint EntityId EntityType Event Field FieldValues IEnumerable IReadOnlyDictionary
-    IReadOnlyList Lane PeerId Quaternion Request RpcId Server Task ValueTuple Vector2 Vector3
+    CancellationToken Client Endpoint EntityId EntityTypeId Event Field FieldValues IEnumerable IReadOnlyDictionary
+    IReadOnlyList LaneId PeerId Quaternion Request RpcId Server Task ValueTuple Vector2 Vector3
     Fields GetInput Lanes Rpc Rpcs SendInput Source All Default From Id Owner Spawn Type Value";
 
 struct File {
@@ -52,14 +52,14 @@ pub(super) fn generate(schema: &Schema, source: &str) -> Result<String> {
     let lanes = schema.lanes().iter().map(|def| {
         let name = lane_names.claim(pascal_case(&def.name, "Lane"));
         let found = format!("Schema.Lane({})", literal(&def.name));
-        format!("{}public static readonly Lane {name} = {found};", doc(&def.description))
+        format!("{}public static readonly LaneId {name} = {found};", doc(&def.description))
     });
     let lines: Vec<_> = source.lines().map(|line| literal(&format!("{line}\n"))).collect();
     let head = [
         format!("private const string Source =\n    {};", lines.join("\n    + ")),
         "private static Schema? schema;".into(),
         "/// <summary>The schema, for the servers and clients that these types are used with.</summary>\n\
-         public static Schema Schema => schema?.IsDisposed == false ? schema : schema = Schema.Parse(Source);"
+         public static Schema Schema => schema?.IsDisposed == false ? schema : schema = Schema.FromToml(Source);"
             .into(),
         block("public static class Lanes", lanes),
     ];

@@ -75,7 +75,7 @@ impl File {
         let mut scope = members(&format!("{name} All Endpoint Fields From Id Owner Rpc Spawn Type"));
         let fields = self.members(&def.fields, &mut scope)?;
         let mut parts = vec![
-            format!("public static readonly EntityType Type = Schema.EntityType({quoted});"),
+            format!("public static readonly EntityTypeId Type = Schema.EntityType({quoted});"),
             format!("public {name}(Endpoint endpoint, EntityId id) => (Endpoint, Id) = (endpoint, id);"),
             "public Endpoint Endpoint { get; }".into(),
             "public EntityId Id { get; }".into(),
