@@ -25,14 +25,14 @@ pub(crate) struct Referee {
 
 /// Each client counts from 0, and the server fails at a gap or a repeat.
 #[derive(Rpc)]
-#[lanewire(to = "server", returns = "u32")]
+#[lanewire(to = "server", returns = u32)]
 pub(crate) struct Count {
     pub(crate) number: u32,
 }
 
 /// What flooders call. The server sends the text back.
 #[derive(Rpc)]
-#[lanewire(to = "server", returns = "String")]
+#[lanewire(to = "server", returns = String)]
 pub(crate) struct Echo {
     pub(crate) text: String,
 }

@@ -42,7 +42,8 @@ pub(crate) fn run(rate: u32) -> Result<()> {
             game.handle(event)?;
         }
         if paused {
-            game.server.set(referee, "digest", digest!(game.server)?)?;
+            let digest = digest!(game.server)?;
+            game.server.set(referee, "digest", digest)?;
         } else {
             game.play()?;
         }

@@ -134,9 +134,9 @@ impl From<lanewire_mesh::Error> for Failure {
         let result = match error {
             NotConnected => LW_ERROR_NOT_CONNECTED,
             NotHost => LW_ERROR_NOT_HOST,
-            NoSuchPlayer(_) => LW_ERROR_UNKNOWN_PEER,
-            NoSuchGroup(_) => LW_ERROR_UNKNOWN_GROUP,
-            NoSuchRequest(_) => LW_ERROR_UNKNOWN_REQUEST,
+            UnknownPlayer(_) => LW_ERROR_UNKNOWN_PEER,
+            UnknownGroup(_) => LW_ERROR_UNKNOWN_GROUP,
+            UnknownRequest(_) => LW_ERROR_UNKNOWN_REQUEST,
             TooLarge { .. } | TooLong { .. } | TooMany { .. } => LW_ERROR_OVER_LIMIT,
             Nul { .. } | Empty | Guid(_) => LW_ERROR_ARGUMENT,
             QueueFull { .. } => LW_ERROR_WOULD_BLOCK,

@@ -8,24 +8,6 @@ use lanewire_core::session::Endpoint;
 use super::script::{self, Heard, Outcome, SCHEMA, Side, Wire, bridged, hear, item, message, order};
 use crate::{ClientConfig, ClientEvent, ClientSession, Dynamic, EntityId, Interpolation, Value};
 
-#[cfg(test)]
-pub(super) const EVERY_EVENT: [&str; 14] = [
-    "Away",
-    "Back",
-    "Bridge",
-    "Call",
-    "Changed",
-    "Connected",
-    "Despawned",
-    "GroupChanged",
-    "MapChanged",
-    "Message",
-    "ParentChanged",
-    "Reply",
-    "Spawned",
-    "Synced",
-];
-
 /// Runs the target.
 pub fn run(input: &[u8]) {
     if let Some((options, script)) = input.split_first() {
@@ -84,6 +66,11 @@ impl Guest {
 impl Side for Guest {
     fn wire(&mut self) -> &mut Wire {
         &mut self.endpoint.links_mut()[0]
+    }
+
+    fn hero(&self, field: &str) -> Option<Value> {
+        let client = &self.endpoint.session;
+        client.get(client.entities().find(|entity| client.owns(*entity))?, field).ok()
     }
 
     /// A server may have sent any schema and any world, so every call may be refused.

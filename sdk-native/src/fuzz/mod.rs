@@ -5,6 +5,8 @@
 pub mod client;
 pub mod credentials;
 pub mod links;
+#[cfg(test)]
+mod recorded;
 pub mod schema_file;
 mod script;
 pub mod server;
@@ -14,7 +16,7 @@ mod tests {
     use lanewire_core::link::CloseCode;
     use lanewire_fuzz_kit::quick;
 
-    use super::script::{Script, TICK, record};
+    use super::script::{Script, TICK};
     use super::*;
 
     #[test]
@@ -40,16 +42,6 @@ mod tests {
     #[test]
     fn damaged_tickets_keys_and_certificates_are_refused() {
         quick(credentials::run, &credentials::seeds(), 1000);
-    }
-
-    /// Damage to a seed that no longer plays would reach nothing.
-    #[test]
-    fn the_recorded_match_plays_to_its_end_on_both_sides() {
-        let [to_server, to_client] = record();
-        let (server, client) = (server::play(&to_server), client::play(0, &to_client));
-        assert_eq!(Vec::from_iter(server.heard), server::EVERY_EVENT);
-        assert_eq!(Vec::from_iter(client.heard), client::EVERY_EVENT);
-        assert_eq!(client.end, None);
     }
 
     fn frame(tag: u8, len: usize, body: &[u8]) -> Vec<u8> {

@@ -125,11 +125,15 @@ pub(super) fn hear(heard: &mut Heard, event: &impl std::fmt::Debug) {
 pub(super) trait Side {
     fn wire(&mut self) -> &mut Wire;
     fn step(&mut self, now: Duration, tick: u32, heard: &mut Heard);
+    /// A field of the client's hero.
+    fn hero(&self, field: &str) -> Option<Value>;
 }
 
 #[cfg_attr(not(test), expect(dead_code, reason = "only tests look at it"))]
 pub(super) struct Outcome {
     pub(super) heard: Heard,
+    /// The fields of the hero that each side wrote.
+    pub(super) hero: [Option<Value>; 3],
     /// Why this side closed a connection, unless that was to change it.
     pub(super) end: Option<Reason>,
 }
@@ -147,13 +151,14 @@ pub(super) fn play(mut side: impl Side, mut script: &[u8]) -> Outcome {
             side.wire().take(now, kind, bytes);
         }
     }
-    Outcome { heard, end: side.wire().end.take().filter(|reason| reason.code() != CloseCode::LINK) }
+    let hero = ["name", "order", "exact"].map(|field| side.hero(field));
+    Outcome { heard, hero, end: side.wire().end.take().filter(|reason| reason.code() != CloseCode::LINK) }
 }
 
 /// Plays an honest match, and returns the scripts of the server and of the client.
 pub(super) fn record() -> [Vec<u8>; 2] {
     let (mut host, mut guest) = (server::Host::new(), client::Guest::new(0));
-    let mut sides: [&mut dyn Side; 2] = [&mut host, &mut guest];
+    let sides: [&mut dyn Side; 2] = [&mut host, &mut guest];
     let mut scripts = [Script(Vec::new()), Script(Vec::new())];
     for tick in 0..24 {
         let now = PERIOD * tick;

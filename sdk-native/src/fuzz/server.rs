@@ -8,10 +8,6 @@ use lanewire_core::session::{Endpoint, requested_path};
 use super::script::{self, Heard, Outcome, SCHEMA, Side, Wire, bridged, hear, item, message, order};
 use crate::{Dynamic, EntityId, GroupId, PeerId, ServerConfig, ServerEvent, ServerSession, Value};
 
-#[cfg(test)]
-pub(super) const EVERY_EVENT: [&str; 10] =
-    ["Away", "Back", "Bridge", "Call", "CallRefused", "Joined", "Loaded", "Message", "Reply", "Written"];
-
 /// Runs the target.
 pub fn run(input: &[u8]) {
     _ = requested_path(input.get(9..).unwrap_or_default());
@@ -76,6 +72,11 @@ impl Host {
 impl Side for Host {
     fn wire(&mut self) -> &mut Wire {
         &mut self.endpoint.links_mut()[0]
+    }
+
+    fn hero(&self, field: &str) -> Option<Value> {
+        let server = &self.endpoint.session;
+        server.get(server.owned_by(*self.peers.first()?).next()?, field).ok()
     }
 
     fn step(&mut self, now: Duration, tick: u32, heard: &mut Heard) {
