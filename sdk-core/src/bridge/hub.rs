@@ -14,7 +14,7 @@ use crate::error::Error;
 use crate::ids::PeerId;
 use crate::lanes::{Codec, Connection, Draft};
 use crate::schema::{Delivery, Schema};
-use crate::session::Payload;
+use crate::lanes::Payload;
 use crate::wire::{Malformed, Reader};
 
 /// The scratch space that is kept after a large message.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::commands::{CommandRange, Commands};
 use crate::ids::PeerId;
-use crate::session::Payload;
+use crate::lanes::Payload;
 
 /// Where in the engine a message came from. It chooses the lane of an unreliable one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -8,6 +8,7 @@ mod channel;
 mod compression;
 mod connection;
 mod packer;
+mod payload;
 mod schedule;
 #[cfg(feature = "bridge")]
 mod shared;
@@ -21,6 +22,7 @@ pub(crate) use channel::Channel;
 pub(crate) use compression::{Codec, Draft};
 pub(crate) use connection::{Connection, ConnectionLimits, NoState, Received, StateSource, Via, Work};
 pub(crate) use packer::{FRAME_HEADER, Packer};
+pub use payload::Payload;
 pub(crate) use stats::Conditions;
 pub use stats::{PeerStats, Traffic};
 pub(crate) use stream::Outbound;

@@ -1,10 +1,7 @@
 //! One of the game's own messages, as it is received.
 
-use std::ops::Deref;
-
-use bytes::Bytes;
-
 use crate::ids::{PeerId, Tick};
+use crate::lanes::Payload;
 use crate::schema::LaneId;
 
 /// A message that came on a lane.
@@ -19,22 +16,4 @@ pub struct Message {
     pub tick: Tick,
     /// The bytes.
     pub data: Payload,
-}
-
-/// Received bytes. They share the buffer that they arrived in, so copy out those that you keep for long.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Payload(pub(crate) Bytes);
-
-impl Deref for Payload {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.0
-    }
-}
-
-impl AsRef<[u8]> for Payload {
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
 }

@@ -14,6 +14,7 @@ mod server;
 pub use client::{ClientConfig, ClientEvent, ClientSession, ClientStatus, Interpolation, Scene};
 pub use endpoint::{Endpoint, Session};
 pub use handshake::requested_path;
-pub use message::{Message, Payload};
+pub use crate::lanes::Payload;
+pub use message::Message;
 #[cfg(feature = "server")]
 pub use server::{Admission, PeerInfo, Rewound, ServerConfig, ServerEvent, ServerSession, Ticket};
