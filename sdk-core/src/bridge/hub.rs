@@ -12,9 +12,9 @@ use super::{Event, Message, Outgoing, Stats, Update, Window};
 use crate::commands::CommandGate;
 use crate::error::Error;
 use crate::ids::PeerId;
+use crate::lanes::Payload;
 use crate::lanes::{Codec, Connection, Draft};
 use crate::schema::{Delivery, Schema};
-use crate::lanes::Payload;
 use crate::wire::{Malformed, Reader};
 
 /// The scratch space that is kept after a large message.

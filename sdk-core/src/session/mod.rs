@@ -11,10 +11,10 @@ mod message;
 #[cfg(feature = "server")]
 mod server;
 
+pub use crate::lanes::Payload;
 pub use client::{ClientConfig, ClientEvent, ClientSession, ClientStatus, Interpolation, Scene};
 pub use endpoint::{Endpoint, Session};
 pub use handshake::requested_path;
-pub use crate::lanes::Payload;
 pub use message::Message;
 #[cfg(feature = "server")]
 pub use server::{Admission, PeerInfo, Rewound, ServerConfig, ServerEvent, ServerSession, Ticket};

@@ -41,8 +41,5 @@ fn a_client_understands_a_server_of_version_1() {
 /// above, and compare with a second one here.
 #[test]
 fn both_sides_still_send_what_version_1_did() {
-    if let Ok(path) = std::env::var("DUMP") {
-        fs::write(path, script::record().iter().zip(["# To the server. Each step is a kind, a length of two bytes and that many bytes; see sdk-native/src/fuzz/script.rs.\n", "\n# To the client.\n"]).map(|(s, h)| h.to_owned() + &s.chunks(56).map(|c| c.iter().map(|b| format!("{b:02x}")).collect::<String>() + "\n").collect::<String>()).collect::<String>()).unwrap();
-    }
     assert!(recorded() == script::record(), "the bytes of a session have changed");
 }

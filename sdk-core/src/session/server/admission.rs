@@ -136,6 +136,10 @@ impl ServerSession {
         let hello = Hello::read(body)?;
         (*capabilities, info.join_data) = (hello.capabilities & CAPABILITIES, hello.join_data.to_vec());
         if !hello.token.is_empty() {
+            // A peer's try to come back is no join, so the game does not hear if it fails.
+            if hello.progress.is_some() {
+                *step = Step::Hello;
+            }
             return self.resume(id, hello.token, hello.progress);
         }
         // A ticket is good only once, so a full server does not look at it.
