@@ -8,7 +8,7 @@
 //
 //     lw_check_abi(LW_ABI_VERSION);
 //     lw_schema_load("game.toml", &schema);
-//     lw_server_start("quic://0.0.0.0:7777", schema, NULL, &server);    // or lw_client_connect
+//     lw_server_listen("quic://0.0.0.0:7777", schema, NULL, &server);    // or lw_client_connect
 //     while (playing) {
 //         do {
 //             lw_poll(server, events, sizeof events[0], 64, &count);
@@ -83,7 +83,7 @@ typedef int32_t lw_result;
 #define LW_ERROR_PANIC 4
 /// The schema is invalid, or its file cannot be read.
 #define LW_ERROR_SCHEMA 5
-/// Listening or connecting could not start: a bad URL, a port in use, an unusable certificate.
+/// Listening or connecting could not start: a bad URL, a port or a path in use, an unusable certificate or key.
 #define LW_ERROR_LINK 6
 /// An option is outside its range.
 #define LW_ERROR_CONFIG 7
@@ -138,7 +138,7 @@ typedef int32_t lw_result;
 /// In an event: the group or the player was gone before the host came to the request.
 #define LW_ERROR_GONE 32
 /// The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
-#define LW_ABI_VERSION 2
+#define LW_ABI_VERSION 1
 
 /// The cause of the last call that failed on this thread, as UTF-8. It is never null, and is good until the
 /// next call fails on this thread.
@@ -275,7 +275,7 @@ typedef uint32_t lw_field;
 #define LW_NO_ITEM 4294967295
 
 /// Reads a schema from the text of a schema file. An error gives the line, the item and the cause.
-lw_result lw_schema_parse(const char *toml, lw_schema *schema);
+lw_result lw_schema_from_toml(const char *toml, lw_schema *schema);
 
 /// Reads a schema file.
 lw_result lw_schema_load(const char *path, lw_schema *schema);
@@ -364,7 +364,7 @@ typedef uint64_t lw_group;
 #define LW_CLOSE_PROTOCOL 6
 /// The peer's reliable queue overflowed.
 #define LW_CLOSE_SLOW_CONSUMER 7
-/// The peer passed a rate limit that kicks.
+/// The peer passed a rate limit that kicks, or one of the `inbound_` budgets.
 #define LW_CLOSE_RATE_LIMITED 8
 /// Nothing arrived in time.
 #define LW_CLOSE_TIMEOUT 9
@@ -376,6 +376,14 @@ typedef uint64_t lw_group;
 #define LW_CLOSE_CERTIFICATE 12
 /// The transport failed in another way.
 #define LW_CLOSE_LINK 13
+/// The server requires a join ticket, and did not accept the client's. The text starts with the cause's name.
+#define LW_CLOSE_TICKET 14
+/// The session that the client asked to resume has ended, or its token is wrong. Join afresh.
+#define LW_CLOSE_NO_SESSION 15
+/// Another client has taken the session over with its token.
+#define LW_CLOSE_REPLACED 16
+/// The listener has no match at the URL's path.
+#define LW_CLOSE_NO_MATCH 17
 /// The game's own codes are this plus 0 to 65535.
 #define LW_CLOSE_GAME 1000
 
@@ -400,6 +408,94 @@ lw_result lw_get_schema(lw_endpoint endpoint, lw_schema *schema);
 lw_result lw_get_tick(lw_endpoint endpoint, uint64_t *tick);
 
 // ====================================================================================================
+// Join tickets: JWTs that a studio's backend signs, and that a server accepts once. See docs/tickets.md.
+// ====================================================================================================
+
+/// A secret for tickets whose `alg` is HS256.
+typedef struct lw_secret {
+    /// Random bytes.
+    const uint8_t *data;
+    /// How many: at least 32.
+    size_t data_size;
+} lw_secret;
+
+/// Which tickets a server accepts. Start from `lw_tickets_init`, and add the audience and at least one key.
+typedef struct lw_tickets {
+    /// Set by `lw_tickets_init`.
+    size_t size;
+    /// What a ticket's `aud` must be. Give every match, and every run of it, a name of its own.
+    const char *audience;
+    /// One or more Ed25519 public keys as PEM text, for tickets whose `alg` is EdDSA; or null.
+    const char *public_keys;
+    /// Secrets. Whoever has one can also make tickets, so prefer public keys.
+    const struct lw_secret *secrets;
+    /// How many there are.
+    size_t secret_count;
+    /// How far ahead a ticket's `exp` may be. Here and below, a negative number stands for the default.
+    int64_t max_lifetime_ms;
+    /// How far the backend's clock may be from the server's. Only whole seconds count.
+    int64_t leeway_ms;
+    /// How many used tickets are remembered until they expire. At that many, new ones are refused.
+    int64_t max_used;
+} lw_tickets;
+
+/// Sets every option to its default. `size` is `sizeof(lw_tickets)`.
+lw_result lw_tickets_init(struct lw_tickets *tickets, size_t size);
+
+// ====================================================================================================
+// Many matches on one port. Each is a server that `lw_server_listen_on` starts. See docs/matches.md.
+// ====================================================================================================
+
+/// The ports, the certificate and the I/O thread that matches share. Nobody polls it. It stops when its handle and
+/// all its matches have been destroyed.
+typedef lw_handle lw_listener;
+
+/// A listener's options, which hold for all its matches. Start from `lw_listener_options_init`.
+typedef struct lw_listener_options {
+    /// Set by `lw_listener_options_init`.
+    size_t size;
+    /// More URLs to listen at. Each match has a join URL for each.
+    const char *const *more_urls;
+    /// How many there are.
+    size_t more_url_count;
+    /// As in `lw_server_options`.
+    const char *advertised_host;
+    /// As in `lw_server_options`.
+    const char *certificate;
+    /// As in `lw_server_options`.
+    const char *private_key;
+    /// As in `lw_server_options`.
+    const char *stored_certificate;
+    /// As in `lw_server_options`.
+    const char *const *allowed_origins;
+    /// How many there are.
+    size_t allowed_origin_count;
+    /// An I/O thread to share, or 0 to start one.
+    lw_io_thread io_thread;
+    /// As in `lw_server_options`.
+    uint32_t certificate_is_path;
+    /// As in `lw_server_options`.
+    uint32_t certificate_is_pinned;
+    /// As in `lw_server_options`.
+    uint32_t allow_insecure;
+    /// How long a link may go without a packet.
+    uint32_t timeout_ms;
+    /// How long a client may take to ask for its match. The match's own `join_timeout_ms` starts then.
+    uint64_t join_timeout_ms;
+    /// How many connections one address may start in a second, over all matches.
+    uint64_t handshakes_per_second;
+} lw_listener_options;
+
+/// Sets every option to its default. `size` is `sizeof(lw_listener_options)`.
+lw_result lw_listener_options_init(struct lw_listener_options *options, size_t size);
+
+/// Starts a listener at `url`, which has no path, such as "quic://0.0.0.0:7777". `options` may be null.
+lw_result lw_listener_listen(const char *url, const struct lw_listener_options *options, lw_listener *listener);
+
+/// Each address and port really bound, from index 0; null past the last. The text lasts as long as the handle.
+lw_result lw_listener_address(lw_listener listener, size_t index, const char **address);
+
+// ====================================================================================================
 // Starting a server, its tick, and its peers.
 // ====================================================================================================
 
@@ -421,14 +517,15 @@ typedef struct lw_server_options {
     size_t more_url_count;
     /// The host for the join URLs, if players do not reach the server where it listens; or null.
     const char *advertised_host;
-    /// A certificate chain as PEM text, or with `certificate_is_path` its file. Null for a self-signed one.
+    /// A certificate chain as PEM text, or with `certificate_is_path` its file, which is read again when it changes.
+    /// Null for a self-signed one, which rotates every 13 days.
     const char *certificate;
     /// Its private key, in the same way.
     const char *private_key;
     /// The origins of the web pages that may connect. With none, any may.
-    const char *const *origins;
+    const char *const *allowed_origins;
     /// How many there are.
-    size_t origin_count;
+    size_t allowed_origin_count;
     /// An I/O thread to share, or 0 to start one.
     lw_io_thread io_thread;
     /// A manual clock for the server and its local clients, or 0 for real time.
@@ -503,6 +600,21 @@ typedef struct lw_server_options {
     uint64_t max_group_size;
     /// The furthest back that the world is rewound for a peer, whatever it claims. `history_ticks` limits it too.
     uint64_t max_rewind_ms;
+    /// A file that keeps the self-signed certificates and their keys, so that join URLs outlive a restart; or null.
+    /// It is made if it is missing.
+    const char *stored_certificate;
+    /// The join tickets that every client needs one of, local ones too; or null.
+    const struct lw_tickets *tickets;
+    /// How long a peer whose link is lost keeps its seat and entities. With 0, it leaves at once.
+    uint64_t resume_grace_ms;
+    /// The most peers from one address, and the most of its connections that may be waiting. Loopback has no limit.
+    uint64_t max_peers_per_address;
+    /// The most that one peer may send in a second, and four times that at once. Past it the peer is closed.
+    uint64_t inbound_bytes_per_second;
+    /// The same for its messages, calls and all other frames.
+    uint64_t inbound_messages_per_second;
+    /// The same for the memory that its compressed messages and its calls' arguments take once decoded.
+    uint64_t inbound_decoded_bytes_per_second;
 } lw_server_options;
 
 /// Who a peer is.
@@ -517,6 +629,10 @@ typedef struct lw_peer_info {
     const uint8_t *join_data;
     /// The bytes of `join_data`.
     size_t join_data_size;
+    /// The player that its ticket was made for, or null if the server needs no tickets.
+    const char *ticket_player;
+    /// All of that ticket's claims as a JSON object, or null.
+    const char *ticket_claims;
 } lw_peer_info;
 
 /// Sets every option to its default. `size` is `sizeof(lw_server_options)`.
@@ -524,13 +640,23 @@ lw_result lw_server_options_init(struct lw_server_options *options, size_t size)
 
 /// Starts a server that listens at `url`, such as "quic://0.0.0.0:7777". Port 0 picks a free port. With a null
 /// `url` it has only local clients, and no thread. `options` may be null.
-lw_result lw_server_start(const char *url,
-                          lw_schema schema,
-                          const struct lw_server_options *options,
-                          lw_server *server);
+lw_result lw_server_listen(const char *url,
+                           lw_schema schema,
+                           const struct lw_server_options *options,
+                           lw_server *server);
 
-/// What players join by, for each place that the server listens at, from index 0; null past the last. Here and
-/// in `lw_server_address` and `lw_server_peer`, text is good until the next of those three calls on this server.
+/// Starts a server that is the match at `path`, such as "/eu/42", on a listener. The path is free again once the
+/// server is destroyed. The listener's options hold in place of their like in `options`, where a certificate, origins
+/// or an advertised host are an error unless `more_urls` gives the server a place of its own.
+lw_result lw_server_listen_on(lw_listener listener,
+                              const char *path,
+                              lw_schema schema,
+                              const struct lw_server_options *options,
+                              lw_server *server);
+
+/// What players join by, for each place that the server listens at, from index 0; null past the last. Its pins change
+/// when the certificate does, so ask again before handing it out. Here and in `lw_server_address` and `lw_server_peer`,
+/// text is good until the next of those three calls on this server.
 lw_result lw_server_join_url(lw_server server, size_t index, const char **url);
 
 /// Each address and port really bound, from index 0; null past the last.
@@ -548,9 +674,13 @@ lw_result lw_server_idle(lw_server server);
 /// given up since it asked, this fails with `LW_ERROR_UNKNOWN_PEER`, which needs no handling.
 lw_result lw_server_accept(lw_server server, lw_peer peer);
 
-/// Ends a peer's session, or turns away a client that asked to join. What was sent to it reliably is delivered
-/// first. `code` is `LW_CLOSE_KICKED`, `LW_CLOSE_REFUSED`, `LW_CLOSE_CLOSED` or one of the game's.
-lw_result lw_server_disconnect(lw_server server, lw_peer peer, uint32_t code, const char *text);
+/// Turns away a client that asked to join, with `LW_CLOSE_REFUSED` and a text, which may be null. It may fail like
+/// `lw_server_accept`.
+lw_result lw_server_refuse(lw_server server, lw_peer peer, const char *text);
+
+/// Ends a peer's session. What was sent to it reliably is delivered first. `code` is `LW_CLOSE_KICKED`,
+/// `LW_CLOSE_CLOSED` or one of the game's, with which a client that asked to join can be turned away too.
+lw_result lw_server_kick(lw_server server, lw_peer peer, uint32_t code, const char *text);
 
 /// Lists the peers that have joined and are not being closed, oldest first. `count` is how many there are, of
 /// which the first `capacity` are written.
@@ -559,6 +689,12 @@ lw_result lw_server_peers(lw_server server, lw_peer *peers, size_t capacity, siz
 /// Who a peer is, from `LW_EVENT_JOINED` to the end of the tick of `LW_EVENT_LEFT`. The join data is good until
 /// the next `lw_server_tick` or `lw_close`.
 lw_result lw_server_peer(lw_server server, lw_peer peer, struct lw_peer_info *info);
+
+/// Whether a peer is between its `LW_EVENT_AWAY` and its `LW_EVENT_BACK`.
+lw_result lw_server_is_away(lw_server server, lw_peer peer, bool *away);
+
+/// The time since the last peer left, or since the start if none has joined. It is 0 while any is here or away.
+lw_result lw_server_empty_for(lw_server server, uint64_t *empty_us);
 
 // ====================================================================================================
 // Starting a client, over the network or to a server in this process, and where its session stands.
@@ -575,6 +711,8 @@ typedef lw_endpoint lw_client;
 #define LW_STATUS_CLOSING 2
 /// The session has ended, or never began. The world stays readable.
 #define LW_STATUS_DISCONNECTED 3
+/// Still in the session, between `LW_EVENT_AWAY` and `LW_EVENT_BACK`.
+#define LW_STATUS_AWAY 4
 
 /// What a client shows at the tick that it draws, and not as soon as it arrives.
 typedef uint32_t lw_interpolation;
@@ -591,7 +729,7 @@ typedef uint32_t lw_interpolation;
 typedef struct lw_client_options {
     /// Set by `lw_client_options_init`.
     size_t size;
-    /// What the server's admission step is shown, such as a name or a token.
+    /// What the server's admission step is shown, such as a name.
     const uint8_t *join_data;
     /// The bytes of `join_data`: 16 KiB at most.
     size_t join_data_size;
@@ -625,6 +763,12 @@ typedef struct lw_client_options {
     lw_interpolation interpolation;
     /// For how long a moving entity carries on when its next state is late.
     uint64_t max_extrapolation_ms;
+    /// The join ticket, for a server that requires one; or null.
+    const char *ticket;
+    /// The `lw_client_resume_token` of a session to take over, or null to join afresh.
+    const char *resume_token;
+    /// If not 0, as it is by default, the session outlives its link if the server allows that.
+    uint64_t resume;
 } lw_client_options;
 
 /// Where a client's session stands.
@@ -689,6 +833,14 @@ lw_result lw_client_set_faults(lw_client client, const struct lw_faults *to_serv
 
 /// Where a client's session stands.
 lw_result lw_client_describe(lw_client client, struct lw_client_info *info);
+
+/// Gives up the link and resumes over a new one, without waiting for `timeout_ms`. Call it when the system says that
+/// the network has changed. `LW_EVENT_AWAY` follows, unless the client is away already.
+lw_result lw_client_reconnect(lw_client client);
+
+/// The secret with which a restarted client takes this session over; keep it out of logs and URLs. It is null before
+/// `LW_EVENT_CONNECTED`, and if either side has turned resuming off. The text is good until this is next called.
+lw_result lw_client_resume_token(lw_client client, const char **token);
 
 // ====================================================================================================
 // The engine bridge: an engine's own messages, in order and with their updates. docs/bridge.md explains it.
@@ -826,7 +978,8 @@ lw_result lw_get_bridge_stats(lw_endpoint endpoint, lw_peer peer, struct lw_brid
 // ====================================================================================================
 
 /// Server: a client asks to join, if `ask_admission` is set. `peer`; `data` is its join data, and `text` its
-/// address. Answer with `lw_server_accept` or `lw_server_disconnect`, now or within `join_timeout_ms`.
+/// address; `ticket_player` and `ticket_claims`.
+/// Answer with `lw_server_accept` or `lw_server_refuse`, now or within `join_timeout_ms`.
 #define LW_EVENT_JOIN_REQUEST 1
 /// Server: `peer` has joined.
 #define LW_EVENT_JOINED 2
@@ -882,6 +1035,11 @@ lw_result lw_get_bridge_stats(lw_endpoint endpoint, lw_peer peer, struct lw_brid
 #define LW_EVENT_MAP_CHANGED 24
 /// Server: `peer` has loaded `map`, and is now sent its entities.
 #define LW_EVENT_LOADED 25
+/// The link of `peer`, or with 0 this client's, is lost; the cause is as for `LW_EVENT_LEFT`. The session goes on, and
+/// reliable messages and calls wait, for up to `resume_grace_ms`. `LW_EVENT_BACK` or the session's end follows.
+#define LW_EVENT_AWAY 26
+/// `peer`, or with 0 this client, is here again. A server also has `restarted`.
+#define LW_EVENT_BACK 27
 /// This endpoint ended the session.
 #define LW_ORIGIN_LOCAL 0
 /// The other endpoint did, and chose the text.
@@ -936,6 +1094,12 @@ typedef struct lw_event {
     lw_map map;
     /// The tick that a calling client says it was drawing, for `lw_server_rewind_to`; or 0 if it keeps no clock.
     double view_tick;
+    /// The player that a joining client's ticket was made for, or null if it has no accepted ticket.
+    const char *ticket_player;
+    /// All of that ticket's claims as a JSON object, or null.
+    const char *ticket_claims;
+    /// Not 0 if a new client has taken the seat. It is sent the world, but not its predecessor's messages and calls.
+    uint64_t restarted;
 } lw_event;
 
 /// Takes up to `capacity` events, in order. `event_size` is `sizeof(lw_event)`. Acknowledgements and timeouts are
@@ -1053,12 +1217,12 @@ lw_result lw_read_item(lw_endpoint endpoint,
                        size_t *value_count);
 
 /// Writes one element of a list or a map, at the cost of that element alone. With a null `key` it appends to a list.
-lw_result lw_server_write_item(lw_server server,
-                               lw_entity entity,
-                               lw_field field,
-                               const struct lw_value *key,
-                               const struct lw_value *values,
-                               size_t value_count);
+lw_result lw_server_set_item(lw_server server,
+                             lw_entity entity,
+                             lw_field field,
+                             const struct lw_value *key,
+                             const struct lw_value *values,
+                             size_t value_count);
 
 /// Removes one entry of a map, if it is there, or one element of a list, whose later elements move down.
 lw_result lw_server_remove_item(lw_server server, lw_entity entity, lw_field field, const struct lw_value *key);
@@ -1987,7 +2151,7 @@ lw_result lw_mesh_remove_member(lw_mesh mesh, lw_mesh_group group, lw_mesh_playe
 lw_result lw_mesh_destroy_group(lw_mesh mesh, lw_mesh_group group, lw_mesh_request *request);
 
 /// Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
-lw_result lw_mesh_admit(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
+lw_result lw_mesh_accept(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
 
 /// Says no to either, in the same way.
 lw_result lw_mesh_refuse(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
@@ -2077,7 +2241,7 @@ typedef struct lw_mesh_session_info {
     /// Not 0 if its packets are signed.
     uint32_t is_signed;
     /// From a search, the quickest answer. Otherwise 0.
-    uint32_t round_trip_us;
+    uint32_t rtt_us;
 } lw_mesh_session_info;
 
 /// Lists the players, oldest first. There are none while this peer is not in the session.
@@ -2114,7 +2278,7 @@ lw_result lw_mesh_get_local_player(lw_mesh mesh, lw_mesh_player *player);
 lw_result lw_mesh_get_address(lw_mesh mesh, const char **address);
 
 /// The smoothed round trip to another player, or `LW_ERROR_UNKNOWN_PEER` if this peer has no connection to it.
-lw_result lw_mesh_get_round_trip(lw_mesh mesh, lw_mesh_player player, uint64_t *round_trip_us);
+lw_result lw_mesh_get_rtt(lw_mesh mesh, lw_mesh_player player, uint64_t *rtt_us);
 
 // ====================================================================================================
 // What happens in a peer session. Ignore kinds and reasons that you do not know.
@@ -2142,10 +2306,10 @@ lw_result lw_mesh_get_round_trip(lw_mesh mesh, lw_mesh_player player, uint64_t *
 #define LW_MESH_EVENT_MEMBER_REMOVED 10
 /// `request` has ended: `result` says how, and `text` why it failed. `group` is the new group if it made one.
 #define LW_MESH_EVENT_COMPLETED 11
-/// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Admit or
+/// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
 /// refuse `request`.
 #define LW_MESH_EVENT_JOIN_REQUESTED 12
-/// The host says that `player` is at the address in `text`. Admit or refuse `request`. It may come before
+/// The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
 /// `LW_MESH_EVENT_CONNECTED`.
 #define LW_MESH_EVENT_ADDRESS_PROPOSED 13
 /// `player`, which `player_info` describes, is now the host. It may be this peer.

@@ -29,7 +29,7 @@ pub(crate) struct Channel {
     pub(super) send: SendStream,
     pub(super) unreliable: UnreliableQueue,
     /// The size of the largest message refused since the last `Writable` event.
-    wanted: Option<usize>,
+    pub(super) wanted: Option<usize>,
     pub(super) receive: FrameBuffer,
     /// How much of `receive` the other side has been told of.
     pub(super) reported: u64,

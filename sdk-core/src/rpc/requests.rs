@@ -103,7 +103,8 @@ impl Requests {
     /// Ends every request that was put to `callee`.
     pub(crate) fn take_all(&mut self, callee: PeerId, ended: &mut dyn FnMut(Request)) {
         self.take_where(&|request| request.callee == callee, ended);
-        self.counts.remove(&callee);
+        // One that has yet to be sent is still on its account.
+        self.counts.retain(|_, count| *count > 0);
     }
 
     /// Ends those of them that are on an entity.

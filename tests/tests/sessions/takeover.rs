@@ -1,8 +1,8 @@
 //! A restarted client that kept its token takes over its seat and entities, with fresh streams.
 
 use lanewire::{
-    Admission, CallError, Client, ClientBuilder, ClientEvent, CloseCode, ServerEvent, Transport, Value,
-    Visibility,
+    Admission, CallError, Client, ClientBuilder, ClientEvent, CloseCode, Error, LaneId, ServerEvent,
+    Transport, Value, Visibility,
 };
 
 use crate::game::*;
@@ -170,4 +170,43 @@ fn takeovers_and_lost_links_at_any_moment_end_with_the_last_client_in_step() {
         assert!(rig[last].at_call.iter().all(Option::is_some), "seed {seed}");
         assert_eq!(rig.server.peers().collect::<Vec<_>>(), [peer]);
     }
+}
+
+#[test]
+fn a_request_made_in_the_tick_of_a_takeover_goes_to_the_new_client_and_keeps_the_count_right() {
+    let mut rig = Rig::with(1, |config| config.max_requests = 2);
+    let peer = rig[0].id();
+    kill(&mut rig, 0);
+    rig.server_stalled = true;
+    rig.dial(heir(&rig), clean());
+    rig.run(ms(500));
+    rig.server.call_peer(peer, Ask { n: 1 }).unwrap();
+    rig.server_stalled = false;
+    wait_for_view(&mut rig, 1);
+    rig.server.call_peer(peer, Ask { n: 2 }).unwrap();
+    assert!(matches!(rig.server.call_peer(peer, Ask { n: 3 }), Err(Error::OverLimit { .. })));
+    rig.until(|rig| rig.replies().len() == 2);
+    (4..6).for_each(|n| _ = rig.server.call_peer(peer, Ask { n }).unwrap());
+}
+
+#[test]
+fn a_send_that_was_refused_while_the_peer_was_away_is_writable_after_a_takeover() {
+    let mut rig = Rig::with(1, |config| config.queue_bytes = 1000);
+    let peer = rig[0].id();
+    kill(&mut rig, 0);
+    while rig.server.send(peer, "reliable", [0; 400]).is_ok() {}
+    rig.join_as(heir(&rig), clean());
+    assert_eq!(pick!(rig.events, ServerEvent::Writable { lane, .. } => *lane), [Some(LaneId::RELIABLE)]);
+}
+
+#[test]
+fn a_session_cannot_be_taken_over_without_pause() {
+    let mut rig = Rig::of(1);
+    let heirs = Vec::from_iter((0..20).map(|_| rig.dial(heir(&rig), clean())));
+    rig.run(secs(2));
+    let limited = |heir: &&usize| {
+        rig[**heir].disconnect_reason().is_some_and(|why| why.code == CloseCode::RATE_LIMITED)
+    };
+    assert_eq!(heirs.iter().filter(limited).count(), 4);
+    rig.join_as(heir(&rig), clean());
 }

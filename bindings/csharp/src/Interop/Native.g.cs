@@ -96,6 +96,10 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_STATUS_DISCONNECTED = 3;
         /// <summary>
+        ///  Still in the session, between `LW_EVENT_AWAY` and `LW_EVENT_BACK`.
+        /// </summary>
+        internal const uint LW_STATUS_AWAY = 4;
+        /// <summary>
         ///  Nothing. Its scene has each entity's newest state.
         /// </summary>
         internal const uint LW_INTERPOLATION_OFF = 0;
@@ -149,7 +153,7 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_CLOSE_SLOW_CONSUMER = 7;
         /// <summary>
-        ///  The peer passed a rate limit that kicks.
+        ///  The peer passed a rate limit that kicks, or one of the `inbound_` budgets.
         /// </summary>
         internal const uint LW_CLOSE_RATE_LIMITED = 8;
         /// <summary>
@@ -173,12 +177,29 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_CLOSE_LINK = 13;
         /// <summary>
+        ///  The server requires a join ticket, and did not accept the client's. The text starts with the cause's name.
+        /// </summary>
+        internal const uint LW_CLOSE_TICKET = 14;
+        /// <summary>
+        ///  The session that the client asked to resume has ended, or its token is wrong. Join afresh.
+        /// </summary>
+        internal const uint LW_CLOSE_NO_SESSION = 15;
+        /// <summary>
+        ///  Another client has taken the session over with its token.
+        /// </summary>
+        internal const uint LW_CLOSE_REPLACED = 16;
+        /// <summary>
+        ///  The listener has no match at the URL's path.
+        /// </summary>
+        internal const uint LW_CLOSE_NO_MATCH = 17;
+        /// <summary>
         ///  The game's own codes are this plus 0 to 65535.
         /// </summary>
         internal const uint LW_CLOSE_GAME = 1000;
         /// <summary>
         ///  Server: a client asks to join, if `ask_admission` is set. `peer`; `data` is its join data, and `text` its
-        ///  address. Answer with `lw_server_accept` or `lw_server_disconnect`, now or within `join_timeout_ms`.
+        ///  address; `ticket_player` and `ticket_claims`.
+        ///  Answer with `lw_server_accept` or `lw_server_refuse`, now or within `join_timeout_ms`.
         /// </summary>
         internal const uint LW_EVENT_JOIN_REQUEST = 1;
         /// <summary>
@@ -284,6 +305,15 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_EVENT_LOADED = 25;
         /// <summary>
+        ///  The link of `peer`, or with 0 this client's, is lost; the cause is as for `LW_EVENT_LEFT`. The session goes on, and
+        ///  reliable messages and calls wait, for up to `resume_grace_ms`. `LW_EVENT_BACK` or the session's end follows.
+        /// </summary>
+        internal const uint LW_EVENT_AWAY = 26;
+        /// <summary>
+        ///  `peer`, or with 0 this client, is here again. A server also has `restarted`.
+        /// </summary>
+        internal const uint LW_EVENT_BACK = 27;
+        /// <summary>
         ///  This endpoint ended the session.
         /// </summary>
         internal const uint LW_ORIGIN_LOCAL = 0;
@@ -388,12 +418,12 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_MESH_EVENT_COMPLETED = 11;
         /// <summary>
-        ///  Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Admit or
+        ///  Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
         ///  refuse `request`.
         /// </summary>
         internal const uint LW_MESH_EVENT_JOIN_REQUESTED = 12;
         /// <summary>
-        ///  The host says that `player` is at the address in `text`. Admit or refuse `request`. It may come before
+        ///  The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
         ///  `LW_MESH_EVENT_CONNECTED`.
         /// </summary>
         internal const uint LW_MESH_EVENT_ADDRESS_PROPOSED = 13;
@@ -547,7 +577,7 @@ namespace Lanewire.Interop
         /// </summary>
         internal const int LW_ERROR_SCHEMA = 5;
         /// <summary>
-        ///  Listening or connecting could not start: a bad URL, a port in use, an unusable certificate.
+        ///  Listening or connecting could not start: a bad URL, a port or a path in use, an unusable certificate or key.
         /// </summary>
         internal const int LW_ERROR_LINK = 6;
         /// <summary>
@@ -657,7 +687,7 @@ namespace Lanewire.Interop
         /// <summary>
         ///  The version of this ABI. It grows when something is added, and nothing is ever changed or removed.
         /// </summary>
-        internal const uint LW_ABI_VERSION = 2;
+        internal const uint LW_ABI_VERSION = 1;
         /// <summary>
         ///  Only the entity's owner is sent the field.
         /// </summary>
@@ -982,6 +1012,20 @@ namespace Lanewire.Interop
         internal static extern int lw_client_describe(ulong client, lw_client_info* info);
 
         /// <summary>
+        ///  Gives up the link and resumes over a new one, without waiting for `timeout_ms`. Call it when the system says that
+        ///  the network has changed. `LW_EVENT_AWAY` follows, unless the client is away already.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_client_reconnect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_client_reconnect(ulong client);
+
+        /// <summary>
+        ///  The secret with which a restarted client takes this session over; keep it out of logs and URLs. It is null before
+        ///  `LW_EVENT_CONNECTED`, and if either side has turned resuming off. The text is good until this is next called.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_client_resume_token", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_client_resume_token(ulong client, byte** token);
+
+        /// <summary>
         ///  Reads one field of `count` entities into `data`, an element every `stride` bytes, so it can fill one member of
         ///  an array of structs.
         ///
@@ -1101,8 +1145,8 @@ namespace Lanewire.Interop
         /// <summary>
         ///  Writes one element of a list or a map, at the cost of that element alone. With a null `key` it appends to a list.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_server_write_item", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_server_write_item(ulong server, ulong entity, uint field, lw_value* key, lw_value* values, nuint value_count);
+        [DllImport(__DllName, EntryPoint = "lw_server_set_item", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_set_item(ulong server, ulong entity, uint field, lw_value* key, lw_value* values, nuint value_count);
 
         /// <summary>
         ///  Removes one entry of a map, if it is there, or one element of a list, whose later elements move down.
@@ -1257,6 +1301,24 @@ namespace Lanewire.Interop
         internal static extern int lw_group_members(ulong endpoint, uint group, ulong* members, nuint capacity, nuint* count);
 
         /// <summary>
+        ///  Sets every option to its default. `size` is `sizeof(lw_listener_options)`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_listener_options_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_listener_options_init(lw_listener_options* options, nuint size);
+
+        /// <summary>
+        ///  Starts a listener at `url`, which has no path, such as "quic://0.0.0.0:7777". `options` may be null.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_listener_listen", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_listener_listen(byte* url, lw_listener_options* options, ulong* listener);
+
+        /// <summary>
+        ///  Each address and port really bound, from index 0; null past the last. The text lasts as long as the handle.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_listener_address", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_listener_address(ulong listener, nuint index, byte** address);
+
+        /// <summary>
         ///  Replaces all maps with a new main one, and moves every peer there like `lw_server_move_peer`. The entities in `keep`
         ///  go too, with their descendants and their ids. All others are despawned. The name, of up to 1,024 bytes, tells
         ///  clients what to load. `map` may be null.
@@ -1386,8 +1448,8 @@ namespace Lanewire.Interop
         /// <summary>
         ///  Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_mesh_admit", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_mesh_admit(ulong mesh, uint request, byte* reply, nuint size);
+        [DllImport(__DllName, EntryPoint = "lw_mesh_accept", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_accept(ulong mesh, uint request, byte* reply, nuint size);
 
         /// <summary>
         ///  Says no to either, in the same way.
@@ -1488,8 +1550,8 @@ namespace Lanewire.Interop
         /// <summary>
         ///  The smoothed round trip to another player, or `LW_ERROR_UNKNOWN_PEER` if this peer has no connection to it.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_mesh_get_round_trip", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_mesh_get_round_trip(ulong mesh, uint player, ulong* round_trip_us);
+        [DllImport(__DllName, EntryPoint = "lw_mesh_get_rtt", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_mesh_get_rtt(ulong mesh, uint player, ulong* rtt_us);
 
         /// <summary>
         ///  Sets every option to its default. `size` is `sizeof(lw_mesh_options)`.
@@ -1801,8 +1863,8 @@ namespace Lanewire.Interop
         /// <summary>
         ///  Reads a schema from the text of a schema file. An error gives the line, the item and the cause.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_schema_parse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_schema_parse(byte* toml, ulong* schema);
+        [DllImport(__DllName, EntryPoint = "lw_schema_from_toml", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_schema_from_toml(byte* toml, ulong* schema);
 
         /// <summary>
         ///  Reads a schema file.
@@ -1844,12 +1906,21 @@ namespace Lanewire.Interop
         ///  Starts a server that listens at `url`, such as "quic://0.0.0.0:7777". Port 0 picks a free port. With a null
         ///  `url` it has only local clients, and no thread. `options` may be null.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_server_start", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_server_start(byte* url, ulong schema, lw_server_options* options, ulong* server);
+        [DllImport(__DllName, EntryPoint = "lw_server_listen", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_listen(byte* url, ulong schema, lw_server_options* options, ulong* server);
 
         /// <summary>
-        ///  What players join by, for each place that the server listens at, from index 0; null past the last. Here and
-        ///  in `lw_server_address` and `lw_server_peer`, text is good until the next of those three calls on this server.
+        ///  Starts a server that is the match at `path`, such as "/eu/42", on a listener. The path is free again once the
+        ///  server is destroyed. The listener's options hold in place of their like in `options`, where a certificate, origins
+        ///  or an advertised host are an error unless `more_urls` gives the server a place of its own.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_server_listen_on", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_listen_on(ulong listener, byte* path, ulong schema, lw_server_options* options, ulong* server);
+
+        /// <summary>
+        ///  What players join by, for each place that the server listens at, from index 0; null past the last. Its pins change
+        ///  when the certificate does, so ask again before handing it out. Here and in `lw_server_address` and `lw_server_peer`,
+        ///  text is good until the next of those three calls on this server.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_server_join_url", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_server_join_url(ulong server, nuint index, byte** url);
@@ -1882,11 +1953,18 @@ namespace Lanewire.Interop
         internal static extern int lw_server_accept(ulong server, ulong peer);
 
         /// <summary>
-        ///  Ends a peer's session, or turns away a client that asked to join. What was sent to it reliably is delivered
-        ///  first. `code` is `LW_CLOSE_KICKED`, `LW_CLOSE_REFUSED`, `LW_CLOSE_CLOSED` or one of the game's.
+        ///  Turns away a client that asked to join, with `LW_CLOSE_REFUSED` and a text, which may be null. It may fail like
+        ///  `lw_server_accept`.
         /// </summary>
-        [DllImport(__DllName, EntryPoint = "lw_server_disconnect", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_server_disconnect(ulong server, ulong peer, uint code, byte* text);
+        [DllImport(__DllName, EntryPoint = "lw_server_refuse", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_refuse(ulong server, ulong peer, byte* text);
+
+        /// <summary>
+        ///  Ends a peer's session. What was sent to it reliably is delivered first. `code` is `LW_CLOSE_KICKED`,
+        ///  `LW_CLOSE_CLOSED` or one of the game's, with which a client that asked to join can be turned away too.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_server_kick", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_kick(ulong server, ulong peer, uint code, byte* text);
 
         /// <summary>
         ///  Lists the peers that have joined and are not being closed, oldest first. `count` is how many there are, of
@@ -1901,6 +1979,18 @@ namespace Lanewire.Interop
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_server_peer", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_server_peer(ulong server, ulong peer, lw_peer_info* info);
+
+        /// <summary>
+        ///  Whether a peer is between its `LW_EVENT_AWAY` and its `LW_EVENT_BACK`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_server_is_away", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_is_away(ulong server, ulong peer, bool* away);
+
+        /// <summary>
+        ///  The time since the last peer left, or since the start if none has joined. It is 0 while any is here or away.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_server_empty_for", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_server_empty_for(ulong server, ulong* empty_us);
 
         /// <summary>
         ///  Starts an I/O thread to name in options. It ends when its handle and all its users have been destroyed.
@@ -1980,6 +2070,12 @@ namespace Lanewire.Interop
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_get_rpc_usage", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_get_rpc_usage(ulong endpoint, uint rpc, lw_usage* usage);
+
+        /// <summary>
+        ///  Sets every option to its default. `size` is `sizeof(lw_tickets)`.
+        /// </summary>
+        [DllImport(__DllName, EntryPoint = "lw_tickets_init", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
+        internal static extern int lw_tickets_init(lw_tickets* tickets, nuint size);
 
 
     }
@@ -2159,7 +2255,7 @@ namespace Lanewire.Interop
         /// </summary>
         public nuint size;
         /// <summary>
-        ///  What the server's admission step is shown, such as a name or a token.
+        ///  What the server's admission step is shown, such as a name.
         /// </summary>
         public byte* join_data;
         /// <summary>
@@ -2226,6 +2322,18 @@ namespace Lanewire.Interop
         ///  For how long a moving entity carries on when its next state is late.
         /// </summary>
         public ulong max_extrapolation_ms;
+        /// <summary>
+        ///  The join ticket, for a server that requires one; or null.
+        /// </summary>
+        public byte* ticket;
+        /// <summary>
+        ///  The `lw_client_resume_token` of a session to take over, or null to join afresh.
+        /// </summary>
+        public byte* resume_token;
+        /// <summary>
+        ///  If not 0, as it is by default, the session outlives its link if the server allows that.
+        /// </summary>
+        public ulong resume;
     }
 
     /// <summary>
@@ -2435,6 +2543,18 @@ namespace Lanewire.Interop
         ///  The tick that a calling client says it was drawing, for `lw_server_rewind_to`; or 0 if it keeps no clock.
         /// </summary>
         public double view_tick;
+        /// <summary>
+        ///  The player that a joining client's ticket was made for, or null if it has no accepted ticket.
+        /// </summary>
+        public byte* ticket_player;
+        /// <summary>
+        ///  All of that ticket's claims as a JSON object, or null.
+        /// </summary>
+        public byte* ticket_claims;
+        /// <summary>
+        ///  Not 0 if a new client has taken the seat. It is sent the world, but not its predecessor's messages and calls.
+        /// </summary>
+        public ulong restarted;
     }
 
     /// <summary>
@@ -2463,6 +2583,78 @@ namespace Lanewire.Interop
         ///  An entity with `LW_INTEREST_DISTANCE` is seen within this, and never beyond `1 + view_margin` times it.
         /// </summary>
         public float radius;
+    }
+
+    /// <summary>
+    ///  A listener's options, which hold for all its matches. Start from `lw_listener_options_init`.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_listener_options
+    {
+        /// <summary>
+        ///  Set by `lw_listener_options_init`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  More URLs to listen at. Each match has a join URL for each.
+        /// </summary>
+        public byte** more_urls;
+        /// <summary>
+        ///  How many there are.
+        /// </summary>
+        public nuint more_url_count;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public byte* advertised_host;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public byte* certificate;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public byte* private_key;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public byte* stored_certificate;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public byte** allowed_origins;
+        /// <summary>
+        ///  How many there are.
+        /// </summary>
+        public nuint allowed_origin_count;
+        /// <summary>
+        ///  An I/O thread to share, or 0 to start one.
+        /// </summary>
+        public ulong io_thread;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public uint certificate_is_path;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public uint certificate_is_pinned;
+        /// <summary>
+        ///  As in `lw_server_options`.
+        /// </summary>
+        public uint allow_insecure;
+        /// <summary>
+        ///  How long a link may go without a packet.
+        /// </summary>
+        public uint timeout_ms;
+        /// <summary>
+        ///  How long a client may take to ask for its match. The match's own `join_timeout_ms` starts then.
+        /// </summary>
+        public ulong join_timeout_ms;
+        /// <summary>
+        ///  How many connections one address may start in a second, over all matches.
+        /// </summary>
+        public ulong handshakes_per_second;
     }
 
     /// <summary>
@@ -2667,7 +2859,7 @@ namespace Lanewire.Interop
         /// <summary>
         ///  From a search, the quickest answer. Otherwise 0.
         /// </summary>
-        public uint round_trip_us;
+        public uint rtt_us;
     }
 
     /// <summary>
@@ -3170,7 +3362,8 @@ namespace Lanewire.Interop
         /// </summary>
         public byte* advertised_host;
         /// <summary>
-        ///  A certificate chain as PEM text, or with `certificate_is_path` its file. Null for a self-signed one.
+        ///  A certificate chain as PEM text, or with `certificate_is_path` its file, which is read again when it changes.
+        ///  Null for a self-signed one, which rotates every 13 days.
         /// </summary>
         public byte* certificate;
         /// <summary>
@@ -3180,11 +3373,11 @@ namespace Lanewire.Interop
         /// <summary>
         ///  The origins of the web pages that may connect. With none, any may.
         /// </summary>
-        public byte** origins;
+        public byte** allowed_origins;
         /// <summary>
         ///  How many there are.
         /// </summary>
-        public nuint origin_count;
+        public nuint allowed_origin_count;
         /// <summary>
         ///  An I/O thread to share, or 0 to start one.
         /// </summary>
@@ -3333,6 +3526,35 @@ namespace Lanewire.Interop
         ///  The furthest back that the world is rewound for a peer, whatever it claims. `history_ticks` limits it too.
         /// </summary>
         public ulong max_rewind_ms;
+        /// <summary>
+        ///  A file that keeps the self-signed certificates and their keys, so that join URLs outlive a restart; or null.
+        ///  It is made if it is missing.
+        /// </summary>
+        public byte* stored_certificate;
+        /// <summary>
+        ///  The join tickets that every client needs one of, local ones too; or null.
+        /// </summary>
+        public lw_tickets* tickets;
+        /// <summary>
+        ///  How long a peer whose link is lost keeps its seat and entities. With 0, it leaves at once.
+        /// </summary>
+        public ulong resume_grace_ms;
+        /// <summary>
+        ///  The most peers from one address, and the most of its connections that may be waiting. Loopback has no limit.
+        /// </summary>
+        public ulong max_peers_per_address;
+        /// <summary>
+        ///  The most that one peer may send in a second, and four times that at once. Past it the peer is closed.
+        /// </summary>
+        public ulong inbound_bytes_per_second;
+        /// <summary>
+        ///  The same for its messages, calls and all other frames.
+        /// </summary>
+        public ulong inbound_messages_per_second;
+        /// <summary>
+        ///  The same for the memory that its compressed messages and its calls' arguments take once decoded.
+        /// </summary>
+        public ulong inbound_decoded_bytes_per_second;
     }
 
     /// <summary>
@@ -3361,6 +3583,14 @@ namespace Lanewire.Interop
         ///  The bytes of `join_data`.
         /// </summary>
         public nuint join_data_size;
+        /// <summary>
+        ///  The player that its ticket was made for, or null if the server needs no tickets.
+        /// </summary>
+        public byte* ticket_player;
+        /// <summary>
+        ///  All of that ticket's claims as a JSON object, or null.
+        /// </summary>
+        public byte* ticket_claims;
     }
 
     /// <summary>
@@ -3508,6 +3738,62 @@ namespace Lanewire.Interop
         ///  Their bytes.
         /// </summary>
         public ulong bytes;
+    }
+
+    /// <summary>
+    ///  A secret for tickets whose `alg` is HS256.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_secret
+    {
+        /// <summary>
+        ///  Random bytes.
+        /// </summary>
+        public byte* data;
+        /// <summary>
+        ///  How many: at least 32.
+        /// </summary>
+        public nuint data_size;
+    }
+
+    /// <summary>
+    ///  Which tickets a server accepts. Start from `lw_tickets_init`, and add the audience and at least one key.
+    /// </summary>
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe partial struct lw_tickets
+    {
+        /// <summary>
+        ///  Set by `lw_tickets_init`.
+        /// </summary>
+        public nuint size;
+        /// <summary>
+        ///  What a ticket's `aud` must be. Give every match, and every run of it, a name of its own.
+        /// </summary>
+        public byte* audience;
+        /// <summary>
+        ///  One or more Ed25519 public keys as PEM text, for tickets whose `alg` is EdDSA; or null.
+        /// </summary>
+        public byte* public_keys;
+        /// <summary>
+        ///  Secrets. Whoever has one can also make tickets, so prefer public keys.
+        /// </summary>
+        public lw_secret* secrets;
+        /// <summary>
+        ///  How many there are.
+        /// </summary>
+        public nuint secret_count;
+        /// <summary>
+        ///  How far ahead a ticket's `exp` may be. Here and below, a negative number stands for the default.
+        /// </summary>
+        public long max_lifetime_ms;
+        /// <summary>
+        ///  How far the backend's clock may be from the server's. Only whole seconds count.
+        /// </summary>
+        public long leeway_ms;
+        /// <summary>
+        ///  How many used tickets are remembered until they expire. At that many, new ones are refused.
+        /// </summary>
+        public long max_used;
     }
 
     /// <summary>

@@ -34,6 +34,12 @@ impl Connection {
         }
     }
 
+    /// The lanes that have refused a send and not yet said that it would fit. `None` is the channel of calls.
+    pub(crate) fn blocked(&self) -> impl Iterator<Item = Option<usize>> {
+        let blocked = self.channels.iter().enumerate().filter(|(_, channel)| channel.wanted.is_some());
+        blocked.map(|(number, _)| number.checked_sub(1))
+    }
+
     pub(crate) fn info(&self) -> &ConnInfo {
         &self.info
     }

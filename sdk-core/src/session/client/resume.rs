@@ -129,7 +129,12 @@ impl ClientSession {
         let Stage::Playing(game) = &mut self.stage else { return false };
         match &mut game.outage {
             Some(Outage { step: Step::Waiting { .. }, .. }) => {}
-            Some(outage) if disconnect.is_accident() || disconnect.code == CloseCode::SERVER_FULL => {
+            // No server has answered a dial that fails, so even a wrong certificate may be only a captive portal's.
+            Some(outage)
+                if outage.step == Step::Dialling
+                    || disconnect.is_accident()
+                    || disconnect.code == CloseCode::SERVER_FULL =>
+            {
                 outage.step = Step::Waiting { until: now + outage.pause };
                 outage.pause = (2 * outage.pause).min(LONGEST_PAUSE);
             }

@@ -1,6 +1,5 @@
 //! The server's side of the handshake, from a new connection to a peer that has joined.
 
-use std::net::IpAddr;
 use std::time::Duration;
 
 use super::intake::Intake;
@@ -80,9 +79,9 @@ impl ServerSession {
         in_all: (&str, usize),
         counts: fn(&Peer) -> bool,
     ) -> Result<(), Reason> {
-        let home = self.peers.get(&id).and_then(network).filter(|ip| !ip.is_loopback());
+        let home = self.peers.get(&id).and_then(|peer| peer.home).filter(|ip| !ip.is_loopback());
         let others = self.peers.values().filter(|peer| peer.info.id != id && counts(peer));
-        let neighbours = others.clone().filter(|peer| home.is_some() && network(peer) == home).count();
+        let neighbours = others.clone().filter(|peer| home.is_some() && peer.home == home).count();
         let per_address = ("max_peers_per_address", self.config.max_peers_per_address);
         match [(in_all, others.count()), (per_address, neighbours)]
             .iter()
@@ -103,6 +102,7 @@ impl ServerSession {
         let (address, transport) = (info.address, info.transport);
         self.peers.push(Peer {
             info: PeerInfo { id, address, transport, join_data: Vec::new(), ticket: None },
+            home: address.map(|address| network_of(address.ip())),
             link,
             connection: Connection::new(now, conn, info, MAX_HELLO),
             capabilities: 0,
@@ -187,8 +187,4 @@ impl ServerSession {
             }
         }
     }
-}
-
-fn network(peer: &Peer) -> Option<IpAddr> {
-    peer.info.address.map(|address| network_of(address.ip()))
 }

@@ -9,6 +9,9 @@ use crate::link::{CloseCode, Reason};
 /// A connection may use this many seconds' allowance at once.
 const BURST: f64 = 4.0;
 
+/// The most seconds of silence that earn credit, since a client can be silent by choice.
+const LONGEST_GAP: f64 = 60.0;
+
 const LIMITS: [&str; 3] =
     ["inbound_bytes_per_second", "inbound_messages_per_second", "inbound_decoded_bytes_per_second"];
 
@@ -34,8 +37,8 @@ impl Intake {
     /// Counts bytes that the server takes from its link at `now`.
     pub(super) fn take(&mut self, now: Duration, bytes: usize) {
         if now > self.heard_at {
-            let gap = (now - std::mem::replace(&mut self.heard_at, now)).as_secs_f64();
-            // What an honest client queued during an outage or the server's stall comes at once, so a gap counts in full.
+            let gap = (now - std::mem::replace(&mut self.heard_at, now)).as_secs_f64().min(LONGEST_GAP);
+            // What an honest client queued during an outage or the server's stall comes at once, so a gap adds to the burst.
             for (credit, rate) in self.credit.iter_mut().zip(self.rates) {
                 *credit = (*credit + gap * rate).min(credit.max(rate * (BURST + gap)));
             }

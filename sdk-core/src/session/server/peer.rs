@@ -1,6 +1,6 @@
 //! One connection of the server, and the stages that it goes through.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::time::Duration;
 
 use super::Ticket;
@@ -40,6 +40,8 @@ impl std::fmt::Debug for PeerInfo {
 #[derive(Debug)]
 pub(super) struct Peer {
     pub(super) info: PeerInfo,
+    /// The network that it first came from. Its seat counts there, wherever it resumes from.
+    pub(super) home: Option<IpAddr>,
     pub(super) link: usize,
     pub(super) connection: Connection,
     /// Those that both sides have, once the client has said hello.

@@ -9,21 +9,27 @@ use crate::error::Error;
 use crate::ids::{MapId, PeerId, Tick};
 use crate::link::{CloseCode, Disconnect, Origin, Reason};
 use crate::replication::server::WriteGate;
+use crate::rpc::RateLimit;
+use crate::schema::{LaneId, Rate};
 use crate::session::handshake::{Lease, Progress};
 use crate::wire::tag;
+
+/// Each one has the world sent again.
+const TAKEOVERS: Rate = Rate::new(16, Duration::from_secs(16));
 
 /// What proves that a client is the one that had a seat.
 pub(super) struct Key {
     token: String,
     life: u64,
     attempt: u64,
+    takeovers: RateLimit,
 }
 
 impl Key {
     pub(super) fn new(peer: PeerId, secret: [u8; 16]) -> Self {
         let mut token = format!("{}-", peer.to_bits());
         secret.iter().for_each(|byte| _ = write!(token, "{byte:02x}"));
-        Self { token, life: 0, attempt: 0 }
+        Self { token, life: 0, attempt: 0, takeovers: RateLimit::default() }
     }
 
     pub(super) fn lease(&self, grace: Duration) -> Lease<'_> {
@@ -94,6 +100,7 @@ impl ServerSession {
     ) -> Result<(), Reason> {
         let id =
             token.split_once('-').and_then(|(id, _)| id.parse().ok()).map_or(PeerId::NONE, PeerId::from_bits);
+        let now = self.peers.get(&newcomer).expect("it is being read").connection.heard_at;
         let fits = |peer: &&mut Peer| {
             peer.player().is_some() && peer.key.as_ref().is_some_and(|key| key.fits(token))
         };
@@ -111,13 +118,17 @@ impl ServerSession {
                 key.attempt = progress.attempt;
                 moved()
             }
+            None if !key.takeovers.allow(now, TAKEOVERS) => {
+                let text = "the session has been taken over too often; try again in a second";
+                return Err(Reason::new(CloseCode::RATE_LIMITED, text));
+            }
             None => {
                 (key.life, key.attempt) = (key.life + 1, 0);
                 replaced()
             }
         };
         let newcomer = self.peers.remove(&newcomer).expect("it is being read");
-        self.unlink(newcomer.connection.heard_at, id, farewell);
+        self.unlink(now, id, farewell);
         self.by_connection.insert((newcomer.link, newcomer.connection.id()), id);
         self.relink(id, newcomer, progress.is_none());
         Ok(())
@@ -143,6 +154,9 @@ impl ServerSession {
         (peer.link, peer.info.address, peer.info.transport) =
             (newcomer.link, newcomer.info.address, newcomer.info.transport);
         if restarted {
+            // The queues that were full are gone, and no confirmation will say so.
+            let lanes = peer.connection.blocked().map(|lane| lane.map(|lane| LaneId(lane as u16)));
+            self.events.extend(lanes.map(|lane| ServerEvent::Writable { peer: id, lane }));
             (peer.connection, peer.capabilities) = (newcomer.connection, newcomer.capabilities);
             return self.restart(id);
         }

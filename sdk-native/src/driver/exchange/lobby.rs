@@ -46,7 +46,7 @@ impl Lobby {
 
     /// Adds a connection, and names the one that must make room for it.
     pub(super) fn enter(&mut self, now: Instant, conn: ConnId, info: ConnInfo) -> Option<(ConnId, Reason)> {
-        let address = info.address.map(|address| network_of(address.ip())).filter(|ip| !ip.is_loopback());
+        let address = limited_address(&info);
         let mut alike = self.guests.iter().filter(|(_, guest)| address.is_some() && guest.address == address);
         let crowded = alike.next().filter(|_| 1 + alike.count() >= MAX_PER_ADDRESS);
         let oldest = || self.guests.first_key_value().filter(|_| self.guests.len() >= MAX_GUESTS);
@@ -93,6 +93,10 @@ impl Guest {
         mailbox.open(self.info);
         self.streams.iter().for_each(|(stream, bytes)| mailbox.push_stream(at, *stream, bytes));
     }
+}
+
+pub(super) fn limited_address(info: &ConnInfo) -> Option<IpAddr> {
+    info.address.map(|address| network_of(address.ip())).filter(|ip| !ip.is_loopback())
 }
 
 /// The bounds of a mailbox that no game reads. It is emptied after each delivery.

@@ -1,6 +1,8 @@
 //! What the lock guards: each connection's mailbox, and which game it belongs to.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::net::IpAddr;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -18,6 +20,9 @@ use crate::driver::prefetch;
 /// How long a game counts as one that waits, after it last did.
 const WAIT_MEMORY: Duration = Duration::from_secs(1);
 
+/// The most open connections of one address over all of a listener's matches. Loopback may have more.
+const MAX_PER_ADDRESS: usize = 1024;
+
 /// The desk of the game that gets every connection, where there is no lobby.
 pub(super) const SOLE: usize = 0;
 
@@ -26,6 +31,8 @@ pub(super) struct Shared {
     pub(super) slots: FxHashMap<ConnId, Slot>,
     /// How many of the slots are not closed.
     open: usize,
+    /// The same for each address, where there is a lobby.
+    open_from: HashMap<IpAddr, usize>,
     desks: Vec<Option<Desk>>,
     paths: HashMap<String, usize>,
     lobby: Option<Lobby>,
@@ -52,6 +59,8 @@ struct Desk {
 
 pub(super) struct Slot {
     home: Home,
+    /// Where it counts in `open_from`.
+    address: Option<IpAddr>,
     pub(super) mailbox: Mailbox,
     /// `None` once the connection has closed.
     pub(super) stats: Option<LinkStats>,
@@ -79,8 +88,22 @@ impl Shared {
             Routing::Sole(clock) => (vec![Some(Desk::new(clock, usize::MAX))], None),
             Routing::ByPath(patience) => (Vec::new(), Some(Lobby::new(patience))),
         };
-        let (slots, open, paths, orders, to_wake, waiting, waited_at, scratch) = Default::default();
-        Self { slots, open, desks, paths, lobby, limits, orders, to_wake, waiting, waited_at, scratch }
+        let (slots, open, open_from, paths, orders, to_wake, waiting, waited_at, scratch) =
+            Default::default();
+        Self {
+            slots,
+            open,
+            open_from,
+            desks,
+            paths,
+            lobby,
+            limits,
+            orders,
+            to_wake,
+            waiting,
+            waited_at,
+            scratch,
+        }
     }
 
     pub(super) fn routes_by_path(&self) -> bool {
@@ -159,10 +182,18 @@ impl Shared {
             Some(Some(_)) => (Home::Desk(SOLE), self.limits),
             _ => (Home::Nowhere, self.limits),
         };
-        self.slots
-            .insert(conn, Slot { home, mailbox: Mailbox::new(&limits), stats: Some(stats), handed_over: 0 });
+        let address = info.as_ref().filter(|_| self.routes_by_path()).and_then(lobby::limited_address);
+        let mailbox = Mailbox::new(&limits);
+        self.slots.insert(conn, Slot { home, address, mailbox, stats: Some(stats), handed_over: 0 });
         self.open += 1;
+        let alike =
+            address.map_or(0, |ip| *self.open_from.entry(ip).and_modify(|count| *count += 1).or_insert(1));
         match (info, &mut self.lobby) {
+            _ if alike > MAX_PER_ADDRESS => {
+                let text =
+                    format!("the listener has its limit of {MAX_PER_ADDRESS} connections from this address");
+                self.refuse(conn, Reason::new(CloseCode::SERVER_FULL, text));
+            }
             (Some(info), Some(lobby)) => {
                 if let Some((evicted, reason)) = lobby.enter(now, conn, info) {
                     self.refuse(evicted, reason);
@@ -202,6 +233,12 @@ impl Shared {
         let Some(slot) = self.slots.get_mut(&conn).filter(|slot| slot.stats.is_some()) else { return };
         slot.stats = None;
         self.open -= 1;
+        if let Some(Entry::Occupied(mut count)) = slot.address.map(|ip| self.open_from.entry(ip)) {
+            *count.get_mut() -= 1;
+            if *count.get() == 0 {
+                count.remove();
+            }
+        }
         if let Home::Desk(_) = slot.home {
             self.deliver(now, conn, |mailbox, _| mailbox.close(disconnect));
         } else {
@@ -261,5 +298,30 @@ impl Shared {
         (slot.home, slot.mailbox) = (Home::Nowhere, Mailbox::new(&lobby::limits()));
         self.orders.outbox.push(conn, Outgoing::Close { reason, linger: DROP_LINGER }, &[]);
         self.orders.resumed.push(conn);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use lanewire_core::link::{Origin, Transport};
+
+    use super::*;
+
+    #[test]
+    fn one_address_holds_only_so_many_connections_over_all_matches() {
+        let (mut shared, now) =
+            (Shared::new(Routing::ByPath(WAIT_MEMORY), LinkLimits::default()), Instant::now());
+        let is_taken = |shared: &mut Shared, id: usize, address: &str| {
+            let info =
+                ConnInfo { transport: Transport::Quic, address: address.parse().ok(), max_datagram: 1000 };
+            shared.open(now, ConnId(id as u64), Some(info), LinkStats::default());
+            shared.lobby.as_mut().unwrap().leave(ConnId(id as u64)).is_some()
+        };
+        assert!((0..MAX_PER_ADDRESS).all(|id| is_taken(&mut shared, id, "192.0.2.1:1")));
+        assert!(!is_taken(&mut shared, 5000, "192.0.2.1:2") && is_taken(&mut shared, 5001, "192.0.2.2:1"));
+        for id in [0, 5000] {
+            shared.close(now, ConnId(id), Disconnect::abrupt(Origin::Link, Reason::new(CloseCode::LINK, "")));
+        }
+        assert!(is_taken(&mut shared, 5002, "192.0.2.1:3"));
     }
 }

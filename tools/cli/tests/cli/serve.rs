@@ -121,7 +121,7 @@ fn a_server_that_cannot_start_says_why() {
     let cases = [
         (format!("--listen {taken}"), 1, "cannot listen on 127.0.0.1:"),
         ("--listen 127.0.0.1:0".to_owned(), 1, "no scheme"),
-        ("--certificate absent.pem --key absent.key".to_owned(), 1, "cannot read absent."),
+        ("--certificate absent.pem --key absent.key".to_owned(), 1, "absent.pem: No such file"),
         ("--certificate absent.pem".to_owned(), 2, "--key"),
     ];
     for (flags, code, cause) in cases {
