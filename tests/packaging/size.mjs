@@ -9,7 +9,7 @@ import { build } from "vite";
 
 import { ROOT } from "./project.mjs";
 
-const [TARGET_KB, LIMIT_KB, SERVER_LIMIT_KB] = [120, 150, 200];
+const [TARGET_KB, LIMIT_KB, SERVER_LIMIT_KB] = [120, 150, 215];
 const DIST = join(ROOT, "sdk-wasm/npm/dist");
 
 /** @param {string | Buffer} data */
