@@ -11,6 +11,7 @@ using System.Threading.Tasks;
 using Lanewire;
 using Lanewire.Mesh;
 using static Game;
+using Player = Game.Player;
 
 static partial class Manual
 {

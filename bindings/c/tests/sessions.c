@@ -54,7 +54,9 @@ static void messages_go_both_ways_and_are_counted(const match *game, const char 
     lw_stats stats = {.size = sizeof stats};
     CHECK(lw_get_stats(game->client, 0, &stats) == LW_OK && !strcmp(stats.transport, transport) && stats.packets_sent);
 
-    static const uint8_t big[16000];
+    // The lane compresses, so only noise fills its queue before the server's budget for decoding runs out.
+    static uint8_t big[16000];
+    for (size_t i = 0; i < sizeof big; i++) big[i] = (uint8_t)rand();
     lw_result result = LW_OK;
     for (int tries = 0; tries < 10000 && !result; tries++) result = lw_send(game->client, 0, CHAT, big, sizeof big);
     CHECK(result == LW_ERROR_WOULD_BLOCK && await(game, game->client, LW_EVENT_WRITABLE).item == CHAT);

@@ -33,6 +33,7 @@ pub(super) static SCHEMA: LazyLock<Schema> =
 pub(super) struct Script(pub(super) Vec<u8>);
 
 impl Script {
+    #[cfg(test)]
     pub(super) fn connected() -> Self {
         Self(vec![CONNECT, 0, 0])
     }

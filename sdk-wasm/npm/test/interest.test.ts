@@ -16,7 +16,7 @@ const scouts: Schema = {
 
 test("viewpoints, rooms and teams decide what a peer sees", async (t) => {
   const server = await host(t, scouts, { gridCellSize: 4, viewMargin: 0.5 });
-  const { peer, entities } = await server.connect(scouts);
+  const { peerId: peer, entities } = await server.connect(scouts);
   const scout = server.spawn("Scout", { at: { x: 100, y: 200 }, plan: 9 });
   const seen = (wanted: boolean) => until(() => entities.has(scout.id) === wanted);
   const plan = () => entities.get(scout.id)?.fields.plan;
@@ -74,7 +74,7 @@ test("usage is counted on both sides", async (t) => {
 
 test("bad interest is refused with its cause", async (t) => {
   const server = await host(t, scouts);
-  const [{ peer }, scout] = [await server.connect(scouts), server.spawn("Scout")];
+  const [{ peerId: peer }, scout] = [await server.connect(scouts), server.spawn("Scout")];
   const view = (viewpoint: object, count = 1) => () => {
     server.setViewpoints(peer, Array.from({ length: count }, () => viewpoint as never));
   };

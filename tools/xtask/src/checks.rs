@@ -1,35 +1,47 @@
 //! `cargo xtask test`: every check, each run even if an earlier one failed.
 
 use std::ffi::OsString;
-use std::time::Instant;
+use std::fs::File;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, io, thread};
 
 use anyhow::{Result, ensure};
 
-use crate::process::{Run, cargo, root};
+use crate::process::{Run, cargo, root, target_directory};
 use crate::provision::rust;
 use crate::workspace::{GENERATORS, product};
 use crate::{web, web_checks};
 
 type Check = (&'static str, fn() -> Result<()>);
 
-const CHECKS: &[Check] = &[
+/// Many tests wait for real time and many tools use one core, so a full run does these two lists at once.
+const RUST: &[Check] = &[
     ("format", format),
     ("clippy", || clippy(&format!("{} --all-targets", product()?))),
-    ("clippy on the code generators", || {
-        clippy(&format!("--locked --profile tool -p {}", GENERATORS.join(" -p ")))
-    }),
     ("clippy on the core without default features", || {
         clippy("--locked -p lanewire-core --no-default-features")
     }),
     ("clippy on each WebAssembly module", clippy_on_modules),
-    ("documentation", documentation),
-    ("the core for wasm32 with the oldest supported Rust", wasm),
     ("default links", crate::gns::check_default_build),
-    ("platforms", crate::platforms::type_check),
-    ("workflows", crate::platforms::lint_workflows),
-    ("tests", || cargo(&format!("test {} --no-fail-fast", product()?)).run()),
+    ("tests", tests),
     ("tshark on the mesh's packets", crate::dissector::check),
-    ("the arena's page and generated TypeScript", crate::demo::test),
+    ("crates", crate::pack::check_crates),
+    ("workflows", crate::platforms::lint_workflows),
+];
+
+/// Those that need no native build come first. They share staging directories, so they take turns.
+const BINDINGS: &[Check] = &[
+    ("the core for wasm32 with the oldest supported Rust", wasm),
+    ("platforms", crate::platforms::type_check),
+    ("clippy on the code generators", || {
+        clippy(&format!("--locked --profile tool -p {}", GENERATORS.join(" -p ")))
+    }),
+    ("eslint", web_checks::eslint),
+    ("types", web_checks::types),
+    ("size of the npm package", web_checks::size),
+    ("npm package in Node", web_checks::package),
+    ("csharp imports and format", crate::csharp::lint),
     ("c header", crate::c::header::check),
     ("c tests", crate::c::checks::c),
     ("c++ tests", crate::c::checks::cpp),
@@ -39,31 +51,55 @@ const CHECKS: &[Check] = &[
     ("python", crate::uniffi::python::check),
     ("kotlin", crate::uniffi::kotlin::check),
     ("swift sources", crate::uniffi::swift::check),
-    ("eslint", web_checks::eslint),
-    ("types", web_checks::types),
-    ("size of the npm package", web_checks::size),
-    ("npm package in Node", web_checks::package),
-    ("packaging", web_checks::packaging),
-    ("browsers", web_checks::browsers),
-    ("match", crate::crossplay::test),
-    ("csharp imports and format", crate::csharp::lint),
     ("csharp on .NET and Mono", crate::csharp::test),
     ("csharp packages", crate::csharp::consume::test),
     ("manual", crate::manual::check),
+    ("documentation", documentation),
     ("api", crate::surface::check),
-    ("crates", crate::pack::check_crates),
+    ("packaging", web_checks::packaging),
+    ("match", crate::crossplay::test),
+    ("the arena's page and generated TypeScript", crate::demo::test),
+    ("browsers", web_checks::browsers),
 ];
 
 /// Runs the checks whose names start with one of `names`, or all if there are none.
 pub(crate) fn run_named(names: &[OsString]) -> Result<()> {
-    let mut chosen = Vec::new();
+    let (all, mut chosen) = ([RUST, BINDINGS].concat(), Vec::new());
+    match names {
+        [] => return run_all(),
+        [name] if name == "--bindings" => return run(BINDINGS),
+        _ => {}
+    }
     for name in names {
         let before = chosen.len();
-        chosen.extend(CHECKS.iter().filter(|check| check.0.starts_with(&*name.to_string_lossy())));
-        let known: Vec<_> = CHECKS.iter().map(|check| check.0).collect();
+        chosen.extend(all.iter().filter(|check| check.0.starts_with(&*name.to_string_lossy())));
+        let known: Vec<_> = all.iter().map(|check| check.0).collect();
         ensure!(chosen.len() > before, "no check's name starts with {name:?}; the checks are {known:?}");
     }
-    run(if names.is_empty() { CHECKS } else { &chosen })
+    run(&chosen)
+}
+
+/// The bindings' checks run in a second process, whose output is shown once the others have finished.
+fn run_all() -> Result<()> {
+    // Two rustups must not install at once.
+    rust::require_component("rustfmt", "fmt")?;
+    rust::require_component("clippy", "clippy")?;
+    let path = target_directory().join("bindings.log");
+    let log = File::create(&path)?;
+    let mut second = Command::new(env::current_exe()?);
+    let mut second = second.args(["test", "--bindings"]).stdout(log.try_clone()?).stderr(log).spawn()?;
+    let (own, mut log) = (run(RUST), File::open(path)?);
+    let status = loop {
+        let status = second.try_wait()?;
+        io::copy(&mut log, &mut io::stderr())?;
+        match status {
+            Some(status) => break status,
+            None => thread::sleep(Duration::from_millis(200)),
+        }
+    };
+    own?;
+    ensure!(status.success(), "the Rust checks passed, and the bindings' checks above did not");
+    Ok(())
 }
 
 fn run(checks: &[Check]) -> Result<()> {
@@ -94,6 +130,12 @@ fn format() -> Result<()> {
     ["benches/peers", "fuzz"]
         .iter()
         .try_for_each(|other| cargo("fmt --check").current_dir(root().join(other)).run())
+}
+
+/// Most of the long tests wait for sockets, so more run at once than there are cores.
+fn tests() -> Result<()> {
+    let threads = 2 * thread::available_parallelism()?.get();
+    cargo(&format!("test {} --no-fail-fast", product()?)).env("RUST_TEST_THREADS", threads.to_string()).run()
 }
 
 fn clippy(selection: &str) -> Result<()> {

@@ -1,6 +1,6 @@
 // The net graph, which plots `client.stats()`, and the sliders for `client.impair()`.
 
-import type { Stats, Traffic } from "lanewire";
+import type { PeerStats, Traffic } from "lanewire";
 
 import { find, make, pen, tint, write } from "./dom.js";
 import type { World } from "./net.js";
@@ -13,7 +13,7 @@ const HUES = [255, 42, 150, 195, 320];
 
 interface Sample {
   time: number;
-  stats: Stats;
+  stats: PeerStats;
 }
 
 export class NetGraph {
@@ -74,7 +74,7 @@ export class NetGraph {
   };
 }
 
-function traffic({ state, calls, lanes }: Stats): Record<string, Traffic> {
+function traffic({ state, calls, lanes }: PeerStats): Record<string, Traffic> {
   return { state, calls, ...lanes };
 }
 

@@ -25,6 +25,17 @@ impl Cache {
         fs::read_to_string(directory.join(COMPLETE)).is_ok_and(|found| found == recipe).then_some(directory)
     }
 
+    fn unwritable(&self) -> String {
+        format!("cannot write to {}; set LANEWIRE_CACHE to another directory", self.0.display())
+    }
+
+    /// Waits until no other process installs `name`. The system drops the lock if this one is killed.
+    pub(super) fn lock(&self, name: &str) -> Result<File> {
+        let lock =
+            fs::create_dir_all(&self.0).and_then(|()| File::create(self.0.join(format!("{name}.lock"))));
+        lock.and_then(|lock| lock.lock().map(|()| lock)).with_context(|| self.unwritable())
+    }
+
     /// The directory of the tool `name`. If need be, `install` is called to create and fill it.
     pub(super) fn provide(
         &self,
@@ -32,12 +43,7 @@ impl Cache {
         recipe: &str,
         install: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
-        let unwritable =
-            || format!("cannot write to {}; set LANEWIRE_CACHE to another directory", self.0.display());
-        fs::create_dir_all(&self.0).with_context(unwritable)?;
-        // Checkouts share the cache. The system drops the lock if this process is killed.
-        let lock = File::create(self.0.join(format!("{name}.lock"))).with_context(unwritable)?;
-        lock.lock().with_context(unwritable)?;
+        let (_lock, unwritable) = (self.lock(name)?, || self.unwritable());
         if let Some(directory) = self.find(name, recipe) {
             return Ok(directory);
         }
