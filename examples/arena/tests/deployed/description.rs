@@ -1,79 +1,104 @@
-//! Agones's description of its sidecar's API, from the folder that `LANEWIRE_AGONES_API` names.
+//! The part of the sidecar's API that the stand-in has, and the test that holds it to Agones's own description.
+//!
+//! A shape is a type's name, an array of one shape, or an object of shapes in which `*` stands for any key.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::LazyLock;
 use std::{env, fs};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-const VARIABLE: &str = "LANEWIRE_AGONES_API";
+const COUNTER: &str = "/v1beta1/counters/";
 
-pub(crate) static DESCRIPTION: LazyLock<Option<Description>> = LazyLock::new(|| {
-    let Some(folder) = env::var_os(VARIABLE).map(PathBuf::from) else {
-        // The test runner would swallow `eprintln!`.
-        writeln!(io::stderr(), "SKIPPED: checks against Agones's API, because {VARIABLE} is not set")
-            .unwrap();
-        return None;
-    };
-    let read = |name| serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap();
-    Some(Description(["sdk.swagger.json", "beta.swagger.json"].map(read)))
-});
+/// Each call's method, path, body or null, and answer.
+fn calls() -> Vec<(&'static str, &'static str, Value, Value)> {
+    let (texts, counter) = (json!({ "*": "string" }), json!({ "count": "int64", "capacity": "int64" }));
+    let game_server = json!({
+        "object_meta": { "name": "string", "deletion_timestamp": "int64", "labels": texts, "annotations": texts },
+        "spec": { "health": { "disabled": "boolean", "period_seconds": "int32" } },
+        "status": {
+            "state": "string",
+            "address": "string",
+            "ports": [{ "name": "string", "port": "int32" }],
+            "counters": { "*": counter },
+        },
+    });
+    let mut calls = vec![
+        ("GET", "/gameserver", Value::Null, game_server),
+        ("PUT", "/metadata/annotation", json!({ "key": "string", "value": "string" }), json!({})),
+        ("PATCH", COUNTER, counter.clone(), counter),
+    ];
+    calls.extend(
+        ["/ready", "/health", "/allocate", "/shutdown"].map(|path| ("POST", path, json!({}), json!({}))),
+    );
+    calls
+}
 
-/// The stable and the beta API. The alpha one is off in a default installation.
-pub(crate) struct Description([Value; 2]);
-
-impl Description {
-    pub(crate) fn check_request(&self, method: &str, path: &str, body: Option<&Value>) -> Result<(), String> {
-        let (file, operation) = self.operation(method, path)?;
-        let mut parameters = operation["parameters"].as_array().into_iter().flatten();
-        match (parameters.find(|parameter| parameter["in"] == "body"), body) {
-            (Some(parameter), Some(body)) => check(file, &parameter["schema"], body),
-            (None, None) => Ok(()),
-            (Some(_), None) => Err("the body is missing".into()),
-            (None, Some(_)) => Err("the call has no body".into()),
-        }
-    }
-
-    pub(crate) fn check_answer(&self, method: &str, path: &str, answer: &Value) -> Result<(), String> {
-        let (file, operation) = self.operation(method, path)?;
-        check(file, &operation["responses"]["200"]["schema"], answer)
-    }
-
-    fn operation(&self, method: &str, path: &str) -> Result<(&Value, &Value), String> {
-        let fits = |template: &str| match template.split_once('{') {
-            Some((before, rest)) => path
-                .strip_prefix(before)
-                .and_then(|path| path.strip_suffix(rest.split_once('}').unwrap().1))
-                .is_some_and(|name| !name.is_empty() && !name.contains('/')),
-            None => template == path,
-        };
-        let found = self.0.iter().find_map(|file| {
-            let mut paths = file["paths"].as_object().unwrap().iter().filter(|(template, _)| fits(template));
-            Some((file, paths.find_map(|(_, methods)| methods.get(method.to_lowercase()))?))
-        });
-        found.ok_or_else(|| format!("there is no {method} {path}"))
+/// Returns the shape that the answer must have.
+pub(crate) fn check_request(method: &str, path: &str, body: Option<&Value>) -> Result<Value, String> {
+    let fits = |known: &str| known == path || (known == COUNTER && path.starts_with(COUNTER));
+    let call = calls().into_iter().find(|call| call.0 == method && fits(call.1));
+    let (.., shape, answer) = call.ok_or_else(|| format!("there is no {method} {path}"))?;
+    match (shape, body) {
+        (Value::Null, None) => Ok(answer),
+        (Value::Null, Some(_)) => Err("the call has no body".into()),
+        (_, None) => Err("the body is missing".into()),
+        (shape, Some(body)) => check(&shape, body).map(|()| answer),
     }
 }
 
 /// Stricter than the sidecar, which ignores a field that it does not know, and so hides a misspelling.
-fn check(file: &Value, schema: &Value, value: &Value) -> Result<(), String> {
-    if let Some(reference) = schema["$ref"].as_str() {
-        return check(file, file.pointer(&reference[1..]).unwrap(), value);
+pub(crate) fn check(shape: &Value, value: &Value) -> Result<(), String> {
+    let fits = match (shape, value) {
+        (Value::Object(known), Value::Object(fields)) => {
+            return fields.iter().try_for_each(|(name, value)| {
+                check(
+                    known.get(name).or(known.get("*")).ok_or_else(|| format!("there is no field {name}"))?,
+                    value,
+                )
+            });
+        }
+        (Value::Array(known), Value::Array(items)) => {
+            return items.iter().try_for_each(|item| check(&known[0], item));
+        }
+        (_, Value::String(text)) => shape == "string" || (shape == "int64" && text.parse::<i64>().is_ok()),
+        (_, Value::Number(number)) => shape == "int32" && number.is_i64(),
+        (_, Value::Bool(_)) => shape == "boolean",
+        _ => false,
+    };
+    if fits { Ok(()) } else { Err(format!("{value} is not of type {}", shape.as_str().unwrap_or("object"))) }
+}
+
+/// Asserts that an OpenAPI schema allows all that a shape does.
+fn assert_allowed(file: &Value, schema: &Value, shape: &Value) {
+    let schema = schema["$ref"].as_str().map_or(schema, |reference| file.pointer(&reference[1..]).unwrap());
+    match shape {
+        Value::Object(fields) => {
+            assert_eq!(schema["type"], "object");
+            for (name, shape) in fields {
+                let field =
+                    if name == "*" { &schema["additionalProperties"] } else { &schema["properties"][name] };
+                assert_allowed(file, field, shape);
+            }
+        }
+        Value::Array(items) => assert_allowed(file, &schema["items"], &items[0]),
+        _ => assert_eq!(schema.get("format").unwrap_or(&schema["type"]), shape),
     }
-    match (schema["type"].as_str().unwrap(), value) {
-        ("object", Value::Object(fields)) => fields.iter().try_for_each(|(name, value)| {
-            let field = schema["properties"].get(name).or(schema.get("additionalProperties"));
-            check(file, field.ok_or_else(|| format!("there is no field {name}"))?, value)
-        }),
-        ("array", Value::Array(items)) => {
-            items.iter().try_for_each(|item| check(file, &schema["items"], item))
-        }
-        ("string", Value::String(text)) if schema["format"] != "int64" || text.parse::<i64>().is_ok() => {
-            Ok(())
-        }
-        ("integer", Value::Number(number)) if number.is_i64() => Ok(()),
-        ("boolean", Value::Bool(_)) => Ok(()),
-        (kind, _) => Err(format!("{value} is not of type {kind}, format {}", schema["format"])),
+}
+
+#[test]
+#[ignore = "needs LANEWIRE_AGONES_API, the folder sdks/swagger of Agones's source"]
+fn agones_describes_each_call_as_the_stand_in_has_it() {
+    let folder = PathBuf::from(env::var_os("LANEWIRE_AGONES_API").expect("LANEWIRE_AGONES_API is not set"));
+    for (method, path, body, answer) in calls() {
+        let (name, path) = match path {
+            COUNTER => ("beta.swagger.json", format!("{COUNTER}{{counterUpdateRequest.name}}")),
+            _ => ("sdk.swagger.json", path.to_owned()),
+        };
+        let file: Value = serde_json::from_slice(&fs::read(folder.join(name)).unwrap()).unwrap();
+        let operation = &file["paths"][&path][method.to_lowercase()];
+        assert_allowed(&file, &operation["responses"]["200"]["schema"], &answer);
+        let theirs = operation["parameters"].as_array().into_iter().flatten().find(|it| it["in"] == "body");
+        assert_eq!(theirs.is_none(), body.is_null(), "{path}");
+        theirs.inspect(|parameter| assert_allowed(&file, &parameter["schema"], &body));
     }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use socket2::{Domain, Socket, Type};
 
-use crate::description::DESCRIPTION;
+use crate::description;
 
 /// The node's, as the GameServer has them. They are compared, and never dialled.
 pub(crate) const PUBLIC: &str = "203.0.113.7:7042";
@@ -177,13 +177,13 @@ impl State {
             (_, Some("application/json")) => Some(serde_json::from_slice(body).map_err(|e| e.to_string())?),
             _ => return Err(format!("the body's type is {kind:?}")),
         };
-        DESCRIPTION.iter().try_for_each(|api| api.check_request(method, path, body.as_ref()))?;
+        let shape = description::check_request(method, path, body.as_ref())?;
         let before = self.game_server.clone();
         let answer = self.apply(path, &body.unwrap_or_default())?;
         if self.mood == Mood::Slow {
             self.game_server = before;
         }
-        DESCRIPTION.iter().try_for_each(|api| api.check_answer(method, path, &answer))?;
+        description::check(&shape, &answer)?;
         Ok(answer)
     }
 
@@ -238,9 +238,6 @@ fn is_kubernetes_name(name: &str) -> bool {
 
 #[test]
 fn the_stand_in_rejects_what_agones_does() {
-    if DESCRIPTION.is_none() {
-        return;
-    }
     let (sidecar, long) = (Sidecar::late(), json!({ "key": "k".repeat(60) }).to_string());
     let (annotation, counter) = ("/metadata/annotation", "/v1beta1/counters/players");
     for (method, path, body, cause) in [
@@ -256,7 +253,7 @@ fn the_stand_in_rejects_what_agones_does() {
         ("PUT", annotation, r#"{"key": "url-"}"#, "invalid annotation key"),
         ("PUT", annotation, &long, "invalid annotation key"),
         ("PUT", counter, r#"{"count": "1"}"#, "there is no PUT"),
-        ("PATCH", counter, r#"{"count": 1}"#, "not of type string"),
+        ("PATCH", counter, r#"{"count": 1}"#, "not of type int64"),
         ("PATCH", counter, r#"{"count": "one"}"#, "int64"),
         ("PATCH", counter, r#"{"count": "3"}"#, "out of range"),
         ("PATCH", "/v1beta1/counters/rooms", r#"{"count": "1"}"#, "not found"),
