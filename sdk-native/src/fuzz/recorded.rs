@@ -32,7 +32,8 @@ fn a_server_understands_a_client_of_version_1() {
 #[test]
 fn a_client_understands_a_server_of_version_1() {
     let outcome = client::play(0, &recorded()[1]);
-    let every = "Away Back Bridge Call Changed Connected Despawned MapChanged Message ParentChanged Reply Spawned Synced";
+    let every = "Away Back Bridge Call Changed Connected Despawned GroupChanged MapChanged \
+        Message ParentChanged Reply Spawned Synced";
     assert_eq!(Vec::from_iter(outcome.heard).join(" "), every);
     assert_eq!((outcome.end, outcome.hero), (None, hero("23", 23, 23.0)));
 }

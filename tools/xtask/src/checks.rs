@@ -15,7 +15,8 @@ use crate::{web, web_checks};
 
 type Check = (&'static str, fn() -> Result<()>);
 
-/// Many tests wait for real time and many tools use one core, so a full run does these two lists at once.
+/// Many tests wait for real time and many tools use one core, so a full run does these two lists at once. They take about
+/// equally long.
 const RUST: &[Check] = &[
     ("format", format),
     ("clippy", || clippy(&format!("{} --all-targets", product()?))),
@@ -28,6 +29,7 @@ const RUST: &[Check] = &[
     ("tshark on the mesh's packets", crate::dissector::check),
     ("crates", crate::pack::check_crates),
     ("workflows", crate::platforms::lint_workflows),
+    ("browsers", web_checks::browsers),
 ];
 
 /// Those that need no native build come first. They share staging directories, so they take turns.
@@ -59,7 +61,6 @@ const BINDINGS: &[Check] = &[
     ("packaging", web_checks::packaging),
     ("match", crate::crossplay::test),
     ("the arena's page and generated TypeScript", crate::demo::test),
-    ("browsers", web_checks::browsers),
 ];
 
 /// Runs the checks whose names start with one of `names`, or all if there are none.
@@ -98,7 +99,7 @@ fn run_all() -> Result<()> {
         }
     };
     own?;
-    ensure!(status.success(), "the Rust checks passed, and the bindings' checks above did not");
+    ensure!(status.success(), "the bindings' checks failed, as shown above");
     Ok(())
 }
 

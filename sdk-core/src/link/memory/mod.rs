@@ -199,7 +199,7 @@ impl Link for Connection {
         self.seed = fastrand::Rng::with_seed(!self.seed).u64(..);
         (self.conn, self.pipe) = self.dialer.open(|server| {
             let mut pipe = Pipe::new(now, &self.limits, server, up, self.seed);
-            pipe.change_faults(Direction::ToClient, &|_| down);
+            pipe.change_faults(Direction::ToClient, |_| down);
             pipe.flow(Direction::ToClient).tap = tap;
             pipe
         });

@@ -5,15 +5,21 @@ use std::env;
 use anyhow::{Context, Result, ensure};
 
 use super::figure::Figure;
-use super::programs;
 use super::samples::Samples;
-use crate::workspace::Profile;
+use crate::process::command;
+use crate::workspace::{self, Profile};
 
 const MOST_KB_A_MINUTE: f64 = 128.0;
 
+/// It uses only the default links, so it does not wait for GameNetworkingSockets to build.
+fn run(profile: Profile, args: &str) -> Result<Samples> {
+    let folder = workspace::build(profile, "-p lanewire-benches --bin bench-endurance")?;
+    Samples::of(command(folder.join("bench-endurance"), args))
+}
+
 pub(super) fn abuse(profile: Profile) -> Result<Vec<Figure>> {
     let args = if profile == Profile::Dev { "abuse 4" } else { "abuse 80" };
-    let samples = Samples::of(programs::ours(profile, "bench-endurance", args)?)?;
+    let samples = run(profile, args)?;
     let beside_calm = |name: &str, key: &str, unit: &str| -> Result<Figure> {
         let calm = ("no abusers", samples.median(&format!("calm-{key}"))?);
         Ok(Figure::new(name, samples.median(&format!("abused-{key}"))?, calm, unit))
@@ -44,7 +50,7 @@ pub(super) fn soak(profile: Profile) -> Result<Vec<Figure>> {
     let minutes = minutes.context("LANEWIRE_SOAK_MINUTES must be a whole number above 0")?;
     let args =
         if profile == Profile::Dev { "soak 10 16".into() } else { format!("soak {} 128", minutes * 60) };
-    let samples = Samples::of(programs::ours(profile, "bench-endurance", &args)?)?;
+    let samples = run(profile, &args)?;
     let (growth, first_half) =
         (samples.median("kb-a-minute")?, ("the first half", samples.median("first-mb")?));
     ensure!(
