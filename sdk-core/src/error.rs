@@ -11,7 +11,7 @@ pub enum Error {
     #[error("{0} does not exist here: it was despawned, or is not visible")]
     StaleEntity(EntityId),
     /// The peer has left, or is not at the step that the call needs.
-    #[error("{0} is not in the session")]
+    #[error("{0} is not in the session: it has left, or has not yet joined")]
     UnknownPeer(PeerId),
     /// The map has been removed, or is another server's.
     #[error("{0} does not exist: it was removed, or replaced by `change_map`")]

@@ -90,3 +90,17 @@ test("chromium: a client whose UDP is cut comes back by itself over the fallback
     assert.deepEqual([await dig(page), await page.evaluate(() => player.client.stats().transport)], [10, "websocket"]);
   });
 });
+
+test("chromium: a stored token whose session has ended gives way to a fresh join, and is replaced", async (t) => {
+  const [browser, match] = [await startBrowser("chromium"), await startMatch(t)];
+  t.after(browser.close);
+  await withPage(browser, async (page) => {
+    const [first, second, third] = await page.evaluate(async (url) => {
+      const join = () => player.connect(url, null, { joinData: "page", resumeStorage: sessionStorage });
+      const ended = await join();
+      await ended.close();
+      return [ended.peerId, (await join()).peerId, (await join()).peerId];
+    }, match.url);
+    assert.deepEqual([second === first, third === second], [false, true]);
+  });
+});

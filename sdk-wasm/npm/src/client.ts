@@ -18,6 +18,8 @@ import { interpolationNumber, toConfirmed, toTime, type Confirmed, type Interpol
 /** The map that a server starts with. */
 const FIRST_MAP: MapId = 1;
 
+const OF_THE_WORLD = ["spawn", "change", "owner", "authority", "parent", "group", "despawn", "map"];
+
 /** The options of any client. `docs/limits.md` has the defaults. */
 export interface ClientOptions {
   /** What the server's admission step is shown, such as a name. Text is sent as UTF-8. */
@@ -69,6 +71,8 @@ export interface ClientEvents<T extends SchemaTypes = Untyped> {
    * and none comes until the game calls `loaded`. A new listener is first called for a map that is still to be loaded.
    */
   map: [map: MapId, name: string];
+  /** The world has changed, by one or more of the events above. Redraw here if you draw no frames. */
+  update: [];
   message: [lane: LaneName<T>, data: Uint8Array];
   /** A send that threw `WouldBlock` would now fit. The lane is `undefined` for calls. */
   writable: [lane: LaneName<T> | undefined];
@@ -118,6 +122,7 @@ export class Client<T extends SchemaTypes = Untyped> {
     "group",
     "despawn",
     "map",
+    "update",
     "message",
     "writable",
     "sync",
@@ -135,6 +140,7 @@ export class Client<T extends SchemaTypes = Untyped> {
   readonly #rpcs: Rpcs;
   #map: [map: MapId, name: string] = [FIRST_MAP, ""];
   #away = false;
+  #updated = false;
   #synced!: Promise<boolean>;
   /** Set while `#synced` is pending. */
   #resolveSynced: ((synced: boolean) => void) | undefined;
@@ -388,7 +394,7 @@ export class Client<T extends SchemaTypes = Untyped> {
 
   /** @internal */
   get wantsChanges(): boolean {
-    return this.#events.has("change");
+    return this.#events.has("change") || this.#events.has("update");
   }
 
   /**
@@ -428,9 +434,17 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** @internal */
+  announceUpdate(): void {
+    if (!this.#updated) return;
+    this.#updated = false;
+    this.#events.emit("update");
+  }
+
+  /** @internal */
   dispatch(event: ClientEvent): void {
     const lane = (index: number): LaneName<T> => item(this.#catalog[2], index);
     const entity = (id: EntityId): Entity<T> => this.#entities.get(id) as Entity<T>;
+    this.#updated ||= OF_THE_WORLD.includes(event[0]);
     switch (event[0]) {
       case "spawn": {
         const [, id, type, parent, group] = event;
@@ -485,6 +499,7 @@ export class Client<T extends SchemaTypes = Untyped> {
         this.#events.emit("back");
         break;
       case "disconnect":
+        this.announceUpdate();
         this.#away = false;
         this.#events.emit("disconnect", event[1]);
         break;

@@ -1,6 +1,7 @@
 // Joins a server over the network.
 
 import type { Client, ClientOptions } from "./client.js";
+import { CloseCode, DisconnectError, report } from "./errors.js";
 import { toText } from "./input.js";
 import { loader } from "./load.js";
 import type { Schema, SchemaTypes, Untyped } from "./schema.js";
@@ -10,7 +11,12 @@ import init, { dial } from "./wasm/client.js";
 export interface ConnectOptions extends ClientOptions {
   /** The join ticket, for a server that requires one. */
   ticket?: string;
-  /** The `resumeToken` of a session to take over, as after a reload. `null` joins afresh, so pass what storage gives. */
+  /**
+   * Keeps the seat across a reload: pass `sessionStorage`. The client stores its token there, takes over the session of
+   * the one that it finds, and joins afresh if that has ended.
+   */
+  resumeStorage?: { getItem(key: string): string | null; setItem(key: string, value: string): void };
+  /** The `resumeToken` of a session to take over, for a game that keeps it itself. `null` joins afresh. */
   resumeToken?: string | null;
   /** Whether the session outlives its link, if the server allows that. True unless set. */
   resume?: boolean;
@@ -39,5 +45,22 @@ export async function connect<T extends SchemaTypes = Untyped>(
   toText(options.ticket ?? "", "a ticket");
   toText(options.resumeToken ?? "", "a resume token");
   await load();
-  return new Session<T>(options, (given, wake) => dial(url, schema ?? undefined, given, wake)).connected;
+  const join = (resumeToken: string | null | undefined): Promise<Client<T>> => {
+    const chosen = { ...options, resumeToken };
+    return new Session<T>(chosen, (given, wake) => dial(url, schema ?? undefined, given, wake)).connected;
+  };
+  // The pins change when a certificate rotates, and the seat does not.
+  const key = `lanewire ${url.replace(/\?.*/, "")}`;
+  const stored = options.resumeToken ? null : options.resumeStorage?.getItem(key);
+  const client = await join(stored || options.resumeToken).catch((error: unknown) => {
+    if (stored && error instanceof DisconnectError && error.disconnect.code === CloseCode.NoSession) return join(null);
+    throw error;
+  });
+  try {
+    options.resumeStorage?.setItem(key, client.resumeToken ?? "");
+  } catch (error) {
+    // A full storage must not cost the game the session that it has.
+    report(error);
+  }
+  return client;
 }

@@ -57,6 +57,7 @@ export class Session<T extends SchemaTypes> {
     this.#state = "stepping";
     try {
       if (this.#dispatch()) return;
+      this.#client?.announceUpdate();
       this.#state = "idle";
       this.flush();
     } catch (error) {

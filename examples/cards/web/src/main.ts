@@ -1,6 +1,6 @@
 // The page: takes a seat, draws the table whenever it changes, and asks the server to play the card that is clicked.
 
-import { type Client, CloseCode, DisconnectError, type EntityOf, connect } from "lanewire";
+import { type Client, type EntityOf, connect } from "lanewire";
 import { type CardsTypes, cards } from "./cards.js";
 
 type Player = EntityOf<CardsTypes, "Player">;
@@ -18,18 +18,6 @@ function show(id: string, text: string): void {
 
 function report(error: unknown): void {
   show("problem", error instanceof Error ? error.message : String(error));
-}
-
-/** Takes back the seat that this tab had before a reload, or else a new one. */
-async function sitDown(url: string, name: string): Promise<Client<CardsTypes>> {
-  const resumeToken = sessionStorage.getItem(url);
-  const client = await connect(url, cards, { joinData: name, resumeToken }).catch((error: unknown) => {
-    const expired = error instanceof DisconnectError && error.disconnect.code === CloseCode.NoSession;
-    if (expired) return connect(url, cards, { joinData: name });
-    throw error;
-  });
-  if (client.resumeToken) sessionStorage.setItem(url, client.resumeToken);
-  return client;
 }
 
 function describe({ fields }: Player): string {
@@ -68,10 +56,10 @@ function draw(client: Client<CardsTypes>): void {
 }
 
 async function play(url: string, name: string): Promise<void> {
-  const client = await sitDown(url, name);
+  const client = await connect(url, cards, { joinData: name, resumeStorage: sessionStorage });
   // For the console, where `client.entitiesOf("Player")` shows all that this page knows of its opponent.
   Object.assign(globalThis, { client });
-  for (const event of ["spawn", "change", "despawn", "away", "back"] as const) {
+  for (const event of ["update", "away", "back"] as const) {
     client.on(event, () => {
       draw(client);
     });

@@ -9,7 +9,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use super::pack::{VERSION, packages, with_gns};
-use super::{chat, copy_tree};
+use super::{cards, chat, copy_tree};
 use crate::native::{Build, host};
 use crate::process::{Run, command, root};
 use crate::provision::dotnet::Dotnet;
@@ -27,6 +27,7 @@ fn test_in(fresh: &Path) -> Result<()> {
     let builds = Build::here_and_stand_ins(&fresh.join("provided"))?;
     let packed = packages(&builds, &fresh.join("feed"))?;
     play(fresh)?;
+    cards::play(fresh)?;
     build(fresh, &fresh.join("game"), "chat")?;
     chat::with_the_program(&fresh.join("game/out/chat/chat.dll"))?;
     with_gns(&builds[0], &fresh.join("feed"))?;
@@ -49,7 +50,7 @@ fn test_in(fresh: &Path) -> Result<()> {
 }
 
 /// Builds a project in `directory` from the packages in the feed alone.
-fn build(fresh: &Path, directory: &Path, project: &str) -> Result<()> {
+pub(super) fn build(fresh: &Path, directory: &Path, project: &str) -> Result<()> {
     let mut build = Dotnet::provide()?
         .command(&format!("build {project} --verbosity quiet --output out/{project} --source"));
     build.arg(fresh.join("feed")).env("NUGET_PACKAGES", fresh.join("installed")).current_dir(directory).run()
