@@ -48,7 +48,7 @@ pub enum Error {
     #[error("this client does not own {0}")]
     NotOwner(EntityId),
     /// Only the peer that has the entity's authority may write it.
-    #[error("this client may not write {0}: another peer or the server has its authority")]
+    #[error("this client may not write {0}: its authority is with another peer, or with none")]
     NoAuthority(EntityId),
     /// The schema or the state of the world does not let this side do this, or not in this way.
     #[error("`{item}` {rule}")]
@@ -59,7 +59,7 @@ pub enum Error {
         rule: &'static str,
     },
     /// A size or a count is past a limit.
-    #[error("{size} is over the limit `{name}` of {limit}")]
+    #[error("{size}{} is over the limit `{name}` of {limit}", if name.ends_with("_bytes") { " bytes" } else { "" })]
     OverLimit {
         /// The limit's name in the configuration.
         name: &'static str,

@@ -121,7 +121,7 @@ typedef int32_t lw_result;
 #define LW_ERROR_TIMEOUT 23
 /// In an event: the session ended before a result came. The call may still have run.
 #define LW_ERROR_DISCONNECTED 24
-/// This client may not write the entity: another peer or the server has its authority.
+/// This client may not write the entity: its authority is with another peer, or with none.
 #define LW_ERROR_NO_AUTHORITY 25
 /// The map has been removed, or replaced by `lw_server_change_map`.
 #define LW_ERROR_UNKNOWN_MAP 26

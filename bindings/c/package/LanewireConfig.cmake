@@ -23,3 +23,15 @@ if(NOT TARGET Lanewire::static)
   endif()
   unset(_lanewire_prefix)
 endif()
+
+# Lets `target` include the types of a schema file: "game.hpp" for game.toml. They are written again when it changes.
+function(lanewire_generate target schema)
+  get_filename_component(schema "${schema}" ABSOLUTE)
+  get_filename_component(stem "${schema}" NAME_WE)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/lanewire/${target}")
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(OUTPUT "${folder}/${stem}.hpp" DEPENDS "${schema}" VERBATIM
+    COMMAND Lanewire::cli gen "${schema}" --lang cpp --out "${folder}/${stem}.hpp")
+  target_sources(${target} PRIVATE "${folder}/${stem}.hpp")
+  target_include_directories(${target} PRIVATE "${folder}")
+endfunction()

@@ -62,7 +62,7 @@ pub const LW_ERROR_UNKNOWN_RPC: lw_result = 22;
 pub const LW_ERROR_TIMEOUT: lw_result = 23;
 /// In an event: the session ended before a result came. The call may still have run.
 pub const LW_ERROR_DISCONNECTED: lw_result = 24;
-/// This client may not write the entity: another peer or the server has its authority.
+/// This client may not write the entity: its authority is with another peer, or with none.
 pub const LW_ERROR_NO_AUTHORITY: lw_result = 25;
 /// The map has been removed, or replaced by `lw_server_change_map`.
 pub const LW_ERROR_UNKNOWN_MAP: lw_result = 26;

@@ -366,6 +366,9 @@ static void a_match_on_a_listener_resumes_and_another_wants_tickets() {
     Listener listener("quic://127.0.0.1:0");
     Match game{Server(listener, "/one", world::schema())};
     CHECK(game.server.join_url().find(listener.address() + "/one?") != std::string::npos);
+    Hero hero(game.client, Hero::spawn(game.server, {}, game.client.peer_id()).id());
+    game.await(game.client, LW_EVENT_SPAWNED);
+    CHECK(hero.has_authority() && hero.authority() != no_peer);
     game.client.reconnect();
     CHECK(!game.await(game.server, LW_EVENT_BACK).restarted && !game.server.is_away(game.client.peer_id()));
     CHECK(!game.client.resume_token().empty() && game.server.empty_for() == 0s);

@@ -57,7 +57,7 @@ namespace Lanewire
         Timeout = Native.LW_ERROR_TIMEOUT,
         /// <summary>The session ended before a result came. The call may still have run.</summary>
         Disconnected = Native.LW_ERROR_DISCONNECTED,
-        /// <summary>This client may not write the entity: another peer or the server has its authority.</summary>
+        /// <summary>This client may not write the entity: its authority is with another peer, or with none.</summary>
         NoAuthority = Native.LW_ERROR_NO_AUTHORITY,
         /// <summary>The map has been removed, or replaced by <see cref="Server.ChangeMap"/>.</summary>
         UnknownMap = Native.LW_ERROR_UNKNOWN_MAP,

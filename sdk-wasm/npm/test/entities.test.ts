@@ -145,3 +145,17 @@ test("a throw in the middle of a read or a write leaves the module usable", asyn
   assert.throws(() => client.column("Ship", "health", {} as never), TypeError);
   assert.equal(client.column("Ship", "health").values[0], 7);
 });
+
+test("one update follows all that a tick changed, and none comes while the world rests", async (t) => {
+  const server = await host(t, game, { manual: true });
+  const client = await server.connect(game);
+  const healths: number[][] = [];
+  client.on("update", () => healths.push(client.entitiesOf("Ship").map(({ fields }) => fields.health)));
+  const ships = [1, 2].map((health) => server.spawn("Ship", { health }));
+  await until(() => (server.tick(), healths.length > 0));
+  for (const ship of ships) ship.fields.health += 10;
+  await until(() => (server.tick(), healths.length > 1));
+  server.tick();
+  await client.close();
+  assert.deepEqual(healths, [[1, 2], [11, 12]]);
+});

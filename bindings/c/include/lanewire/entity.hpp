@@ -34,6 +34,9 @@ public:
         return detail::described<lw_entity_info>(lw_entity_describe, lanewire_at, lanewire_id);
     }
     PeerId owner() const { return PeerId{describe().owner}; }
+    PeerId authority() const { return PeerId{describe().authority}; }
+    /// For clients.
+    bool has_authority() const { return detail::output<bool>(lw_client_has_authority, lanewire_at, lanewire_id); }
 
     template <class T> T get(Field<T> field) const { return lanewire_read(&field.number, 1).template read<T>(); }
     template <class T> void set(Field<T> field, const detail::Exactly<T> &value) const {

@@ -1,4 +1,4 @@
-// Converts ids, groups and lists of ids for the calls of lanewire.h.
+// The ids that name nothing. Also converts ids, groups and lists of ids for the calls of lanewire.h.
 
 #ifndef LANEWIRE_IDS_HPP
 #define LANEWIRE_IDS_HPP
@@ -6,6 +6,9 @@
 #include "value.hpp"
 
 namespace lanewire {
+
+inline constexpr PeerId no_peer{};
+inline constexpr EntityId no_entity{};
 
 namespace detail {
 

@@ -653,7 +653,7 @@ namespace Lanewire.Interop
         /// </summary>
         internal const int LW_ERROR_DISCONNECTED = 24;
         /// <summary>
-        ///  This client may not write the entity: another peer or the server has its authority.
+        ///  This client may not write the entity: its authority is with another peer, or with none.
         /// </summary>
         internal const int LW_ERROR_NO_AUTHORITY = 25;
         /// <summary>

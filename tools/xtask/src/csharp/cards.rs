@@ -26,7 +26,8 @@ pub(super) fn play(fresh: &Path) -> Result<()> {
     copy(&game.join("web/index.html"), &page.join("index.html"))?;
     copy_tree(&web::package().join("dist"), &page.join("lanewire"), |_| true)?;
 
-    let (dotnet, mut test) = (Dotnet::provide()?.command(""), node.command("--test examples/cards/tests/play.test.mjs"));
+    let (dotnet, mut test) =
+        (Dotnet::provide()?.command(""), node.command("--test examples/cards/tests/play.test.mjs"));
     test.envs(dotnet.get_envs().filter_map(|(name, value)| Some((name, value?))));
     test.env("LANEWIRE_DOTNET", dotnet.get_program()).env("LANEWIRE_CARDS_PAGE", page);
     with_chromium(test.env("LANEWIRE_CARDS_SERVER", game.join("out/server/server.dll")))?.run()

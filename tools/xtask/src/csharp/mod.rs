@@ -139,7 +139,8 @@ pub(crate) fn lint() -> Result<()> {
         code(&current)? == code(&root().join(IMPORTS))?,
         "{IMPORTS} is out of date; run `cargo xtask header`"
     );
-    let folders = "benches/ bindings/csharp/ examples/cards/ examples/csharp/ tests/match/csharp/ tests/packaging/gns/";
+    let folders =
+        "benches/ bindings/csharp/ examples/cards/ examples/csharp/ tests/match/csharp/ tests/packaging/gns/";
     msbuild(&format!("format whitespace . --folder --verify-no-changes --include {folders}"))?.run()?;
     msbuild("format bindings/csharp/src/Lanewire.csproj --verify-no-changes")?.run()
 }

@@ -18,8 +18,8 @@ const MACROS: &str = "
 
 /// What generated code names, and what an entity's class inherits.
 const USED: &str = "
-    Entity Lane Rpc Self TypedEntity all describe get get_item get_state id item_count main owner push_item
-    remove_item schema set set_item set_state spawn std type
+    Entity Lane Rpc Self TypedEntity all authority describe get get_item get_state has_authority id item_count
+    main owner push_item remove_item schema set set_item set_state spawn std type
     int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t";
 
 /// A namespace may not share a name with a function of the C library. These are the ones that are words.
