@@ -60,6 +60,46 @@ fn each_handover_voids_the_writes_on_their_way_even_if_the_authority_comes_strai
 }
 
 #[test]
+fn the_last_write_before_a_release_is_never_lost() {
+    let (mut rig, id) = lent_unit();
+    let holder = rig[HOLDER].id();
+    rig[HOLDER].link().set(lossy(0.3));
+    for round in 1..=100u8 {
+        rig.server.set_authority(id, holder).unwrap();
+        rig.until(|rig| rig[HOLDER].has_authority(id));
+        rig.play(TICK * 3, |rig, n| rig[HOLDER].set(id, "aim", 200 + n).unwrap());
+        rig[HOLDER].set(id, "aim", round).unwrap();
+        // A flush may put the write in a packet of its own.
+        if round % 3 == 0 {
+            rig[HOLDER].flush();
+        }
+        match round % 2 {
+            0 => rig[HOLDER].call_on(id, Poke { n: 0 }).unwrap(),
+            _ => rig[HOLDER].call(Inspect { about: id }).unwrap(),
+        };
+        rig.until(|rig| rig.calls().len() == usize::from(round));
+        rig.server.set_authority(id, None).unwrap();
+        assert_eq!(rig.server.get(id, "aim"), Ok(f32::from(round)));
+        rig.until(|rig| !rig[HOLDER].has_authority(id));
+    }
+    rig.converge();
+}
+
+#[test]
+fn a_write_goes_before_a_burst_of_calls_once() {
+    let cost = |aim: Option<f32>| {
+        let (mut rig, id) = lent_unit();
+        aim.into_iter().for_each(|aim| rig[HOLDER].set(id, "aim", aim).unwrap());
+        for n in 0..20 {
+            rig[HOLDER].call_on(id, Poke { n }).unwrap();
+        }
+        rig.until(|rig| rig.calls().len() == 20);
+        rig[HOLDER].stats().unwrap().calls.messages_sent
+    };
+    assert_eq!(cost(Some(1.0)), cost(None) + 1);
+}
+
+#[test]
 fn a_writer_is_sent_no_record_of_its_own_writes_and_still_hears_of_the_servers() {
     let (mut rig, id) = lent_unit();
     rig.run(ms(200));

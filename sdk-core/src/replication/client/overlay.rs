@@ -23,6 +23,9 @@ const DATAGRAM_WRITE: usize = MIN_DATAGRAM - 64;
 /// How far writes may run ahead of the server's rate for them.
 const LEAD: Duration = Duration::from_millis(100);
 
+/// The same for those that go before a call, which cannot wait their turn. The server allows twice this.
+const LEAD_OF_CALLS: Duration = Duration::from_millis(500);
+
 #[derive(Debug)]
 struct Write {
     field: usize,
@@ -43,8 +46,8 @@ enum Sending {
         at: Duration,
         repeats: u32,
     },
-    /// Nothing more goes until the server answers this frame.
-    Streamed(u64),
+    /// Too large for a datagram. It takes no turn until the server answers the frame on the stream.
+    Streamed,
 }
 
 #[derive(Debug, Default)]
@@ -55,6 +58,8 @@ struct Writes {
     sent: Versions,
     /// The newest of those that the server has.
     base: u64,
+    /// The last frame that went on the ordered stream, or 0 if the server did not take it.
+    streamed: u64,
 }
 
 /// The buffers that a frame is built in.
@@ -86,11 +91,11 @@ impl Writes {
         self.unanswered().fold(64, |size, write| size + write.size + 8)
     }
 
-    fn encode(&mut self, seq: u64, entity: &Replicated, schema: &Schema, draft: &mut Draft) {
+    fn encode(&mut self, (seq, delivery): (u64, Delivery), entity: &Replicated, schema: &Schema, draft: &mut Draft) {
         let Draft { bits: out, version, bytes, .. } = draft;
         let (def, layout) = (schema.def(entity.ty), schema.layout(entity.ty));
         // One that goes on the stream may arrive after the server has forgotten any base.
-        let usable = self.size() <= DATAGRAM_WRITE && seq - self.base <= u32::MAX.into();
+        let usable = delivery != Delivery::Reliable && seq - self.base <= u32::MAX.into();
         let base = self.sent.get(self.base).filter(|_| usable);
         out.put_golomb(entity.id.slot(), SLOT_ORDER);
         out.put(entity.ty.0.into(), type_bits(schema.entity_types().len()));
@@ -131,6 +136,8 @@ pub(crate) struct Overlay {
     turns: VecDeque<EntityId>,
     next_seq: u64,
     budget: WriteBudget,
+    /// As of the last transmission, since making a call does not read the clock.
+    now: Duration,
     draft: Draft,
 }
 
@@ -141,6 +148,7 @@ impl Overlay {
             turns: VecDeque::new(),
             next_seq: 1,
             budget: WriteBudget::new(bytes_per_second),
+            now: Duration::ZERO,
             draft: Draft::default(),
         }
     }
@@ -176,7 +184,7 @@ impl Overlay {
             if let Sending::Idle = entry.sending {
                 self.turns.push_back(id);
             }
-            if !matches!(entry.sending, Sending::Streamed(_)) {
+            if !matches!(entry.sending, Sending::Streamed) {
                 entry.sending = Sending::Due;
             }
         }
@@ -192,6 +200,7 @@ impl Overlay {
         replica: &Replica,
         own: &mut Channel,
     ) {
+        self.now = now;
         for _ in 0..self.turns.len() {
             let Some((id, entry)) = self.turns.front().and_then(|id| Some((*id, self.entities.get(id)?)))
             else {
@@ -206,7 +215,7 @@ impl Overlay {
             };
             let size = entry.size();
             if repeats.is_some() && self.draft.bits.len() / 8 + size > DATAGRAM_WRITE {
-                self.send((now, tick), Delivery::Unreliable, own);
+                self.send(tick, Delivery::Unreliable, own);
             }
             if own.unreliable_backlog() > budget || !self.budget.allows(now, LEAD) {
                 break;
@@ -218,19 +227,46 @@ impl Overlay {
                 continue;
             };
             if size <= DATAGRAM_WRITE {
-                entry.encode(self.next_seq, entity, &replica.schema, &mut self.draft);
+                entry.encode((self.next_seq, Delivery::Unreliable), entity, &replica.schema, &mut self.draft);
                 entry.sending = Sending::Sent { at: now, repeats };
             } else if own.has_room(size) {
-                entry.encode(self.next_seq, entity, &replica.schema, &mut self.draft);
-                entry.sending = Sending::Streamed(self.next_seq);
-                self.send((now, tick), Delivery::Reliable, own);
+                self.stream(entity, &replica.schema, tick, own);
             }
         }
-        self.send((now, tick), Delivery::Unreliable, own);
+        self.send(tick, Delivery::Unreliable, own);
+    }
+
+    /// Puts an entity's unanswered writes on the ordered stream, unless they are there, so that the server has them
+    /// before the call that follows. A client that is far over its rate leaves them to their turn.
+    pub(crate) fn precede_call(
+        &mut self,
+        id: EntityId,
+        (replica, tick): (&Replica, Tick),
+        own: &mut Channel,
+    ) -> Result<(), Error> {
+        let (Some(entry), Some(entity)) = (self.entities.get(&id), replica.get(id)) else { return Ok(()) };
+        let missing = entry.writes.iter().any(|write| write.from_seq > Some(entry.streamed));
+        if missing && self.budget.allows(self.now, LEAD_OF_CALLS) {
+            own.require_room(entry.size())?;
+            self.stream(entity, &replica.schema, tick, own);
+        }
+        Ok(())
+    }
+
+    /// Queues a frame of one entity on the ordered stream. No other frame may be half built.
+    fn stream(&mut self, entity: &Replicated, schema: &Schema, tick: Tick, own: &mut Channel) {
+        let Some(entry) = self.entities.get_mut(&entity.id) else { return };
+        entry.encode((self.next_seq, Delivery::Reliable), entity, schema, &mut self.draft);
+        entry.streamed = self.next_seq;
+        entry.sending = match entry.size() {
+            ..=DATAGRAM_WRITE => Sending::Sent { at: self.now, repeats: 0 },
+            _ => Sending::Streamed,
+        };
+        self.send(tick, Delivery::Reliable, own);
     }
 
     /// Queues the frame that is being built, unless it is empty.
-    fn send(&mut self, (now, tick): (Duration, Tick), delivery: Delivery, own: &mut Channel) {
+    fn send(&mut self, tick: Tick, delivery: Delivery, own: &mut Channel) {
         let Draft { bits, count, bytes, .. } = &mut self.draft;
         if *count > 0 {
             let head = Varints::of([self.next_seq, tick.0, std::mem::take(count)]);
@@ -238,7 +274,7 @@ impl Overlay {
             bits.copy_to(bytes);
             bits.clear();
             own.push_frame(delivery, tag::WRITE, &head, &mut Outbound::new(bytes));
-            self.budget.spend(now, head.len() + bytes.len());
+            self.budget.spend(self.now, head.len() + bytes.len());
             self.next_seq += 1;
         }
     }
@@ -249,8 +285,11 @@ impl Overlay {
         let (seq, taken) = (input.varint()?, input.varint()? != 0);
         self.turns.retain(|id| {
             let Some(entry) = self.entities.get_mut(id) else { return false };
-            if matches!(entry.sending, Sending::Streamed(streamed) if streamed == seq) {
-                entry.sending = Sending::Due;
+            if entry.streamed == seq {
+                if let Sending::Streamed = entry.sending {
+                    entry.sending = Sending::Due;
+                }
+                entry.streamed = if taken { seq } else { 0 };
             }
             if taken && entry.sent.get(seq).is_some() {
                 // A frame has every unanswered write of its entities.

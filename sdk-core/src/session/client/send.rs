@@ -40,6 +40,8 @@ impl ClientSession {
     }
 
     /// Calls an RPC on an entity, which this client must own unless the RPC allows any caller.
+    ///
+    /// Before a reliable call, the server gets this client's earlier writes to the entities that the call names.
     pub fn call_on(&mut self, entity: EntityId, call: impl Instance<RpcDef>) -> Result<CallId, Error> {
         let game = self.playing()?;
         game.call(Some(entity), collect_args(&game.binding.local, call)?)
@@ -115,6 +117,15 @@ impl Game {
         self.sizes.check_from_client(delivery, self.body.len())?;
         view.into_iter().for_each(|view| put_varint(&mut self.body, view));
         if delivery == Delivery::Reliable {
+            let (world, mut queued) = ((&self.replica, self.receiver.tick), Ok(()));
+            let mut precede = |named| {
+                if queued.is_ok() {
+                    queued = self.overlay.precede_call(named, world, own);
+                }
+            };
+            entity.into_iter().for_each(&mut precede);
+            args.iter().for_each(|arg| arg.visit_entities(&mut precede));
+            queued?;
             own.require_room(self.body.len())?;
         }
         let id = self.requests.begin(local, ours, PeerId::NONE)?;
