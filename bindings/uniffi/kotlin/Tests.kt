@@ -1,4 +1,4 @@
-// What the examples and the match leave out of Kotlin's binding: the builder, errors, interest, maps and closing.
+// What the examples and the match leave out of Kotlin's binding: the builder, errors, interest, maps, inputs and closing.
 
 import java.net.URI
 import java.time.Duration
@@ -7,6 +7,7 @@ import lanewire.ClientEvent
 import lanewire.EntityDef
 import lanewire.ErrorKind
 import lanewire.FailureKind
+import lanewire.Faults
 import lanewire.FieldDef
 import lanewire.FieldType
 import lanewire.Interest
@@ -112,6 +113,23 @@ private fun aTreeFollowsItsPeerToAnotherMap() = Server.listen(listOf(), schema).
     }
 }
 
+private fun anInputCrossesALossyLink() {
+    val driven = buildSchema("driven", listOf(EntityDef("Boss", listOf(health))), input = health)
+    Server.listen(listOf(), driven).use { server ->
+        Client.connectLocal(server, faults = Faults(loss = 0.2), seed = 1u).use { client ->
+            val boss = server.spawn("Boss", mapOf())
+            stepUntil(server, client) { client.contains(boss) }
+            val peer = server.peers().single()
+            stepUntil(server, client) {
+                repeat(client.inputsDue().toInt()) { client.sendInput(Value.Signed(7)) }
+                server.input(peer)?.value == Value.Unsigned(7u)
+            }
+            check(client.scene().get(boss, "health") == server.rewind(peer).get(boss, "health"))
+            check(client.readAll("Boss") == mapOf(boss to mapOf("health" to Value.Unsigned(100u))))
+        }
+    }
+}
+
 private fun leavingUseFreesThePort() {
     val url = Server.listen(listOf("quic://127.0.0.1:0"), schema).use { server ->
         val taken = "quic://127.0.0.1:${URI(server.joinUrl()).port}"
@@ -126,5 +144,6 @@ fun main() {
     aLocalClientGetsTheServersFailure()
     aViewpointAndATeamShowAScoutAndItsPlan()
     aTreeFollowsItsPeerToAnotherMap()
+    anInputCrossesALossyLink()
     leavingUseFreesThePort()
 }

@@ -230,13 +230,14 @@ pub struct LaneDef {
     pub compress: bool,
 }
 
-/// Checks these definitions, and makes a schema of them.
-#[uniffi::export(default(entity_types = [], rpcs = [], lanes = []))]
+/// Checks these definitions, and makes a schema of them. `input` is what a client sends in each tick.
+#[uniffi::export(default(entity_types = [], rpcs = [], lanes = [], input = None))]
 pub fn build_schema(
     name: String,
     entity_types: Vec<EntityDef>,
     rpcs: Vec<RpcDef>,
     lanes: Vec<LaneDef>,
+    input: Option<FieldDef>,
 ) -> Result<Arc<Schema>> {
     let mut builder = lanewire::Schema::builder(name);
     for def in entity_types {
@@ -250,5 +251,6 @@ pub fn build_schema(
         (lane.priority, lane.weight, lane.compress) = (priority, weight, compress);
         builder = builder.with(lane);
     }
+    builder = input.iter().map(Field::from).fold(builder, native::SchemaBuilder::input_field);
     Ok(Arc::new(Schema(builder.build()?)))
 }

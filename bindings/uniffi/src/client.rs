@@ -3,11 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use lanewire::sim::{Direction, FaultControl};
 use lanewire::{ClientBuilder, ClientStatus, EntityId, PeerId};
 
 use crate::endpoint::{Slot, known, shared_methods};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::events::{ClientEvent, Disconnect};
+use crate::faults::Faults;
 use crate::options::ClientOptions;
 use crate::schema::Schema;
 use crate::server::Server;
@@ -16,7 +18,7 @@ use crate::value::{Named, Value};
 
 /// A player's end of a session. In each frame, poll until there are no more events, send input, and flush.
 #[derive(uniffi::Object)]
-pub struct Client(pub(crate) Slot<lanewire::Client>);
+pub struct Client(pub(crate) Slot<lanewire::Client>, Option<FaultControl>);
 
 shared_methods!(Client, ClientEvent);
 
@@ -35,17 +37,32 @@ impl Client {
         schema: Option<Arc<Schema>>,
         options: Option<ClientOptions>,
     ) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self(Slot::new(builder(schema, options).connect(url)?))))
+        Ok(Arc::new(Self(Slot::new(builder(schema, options).connect(url)?), None)))
     }
 
-    /// Starts to connect to a server in this process, with no socket.
-    #[uniffi::constructor(default(schema = None, options = None))]
+    /// Starts to connect to a server in this process, with no socket. For tests, the link may have `faults` in both
+    /// directions, which the same `seed` repeats.
+    #[uniffi::constructor(default(schema = None, options = None, faults = None, seed = 0))]
     pub fn connect_local(
         server: &Server,
         schema: Option<Arc<Schema>>,
         options: Option<ClientOptions>,
+        faults: Option<Faults>,
+        seed: u64,
     ) -> Result<Arc<Self>> {
-        server.0.with(|server| Ok(Arc::new(Self(Slot::new(builder(schema, options).connect_local(server)?)))))
+        let faults = faults.map(Into::into).unwrap_or_default();
+        let (client, control) =
+            server.0.with(|server| Ok(builder(schema, options).connect_simulated(server, faults, seed)?))?;
+        Ok(Arc::new(Self(Slot::new(client), Some(control))))
+    }
+
+    /// Replaces the faults of a local client's link.
+    pub fn set_faults(&self, to_server: Faults, to_client: Faults) -> Result<()> {
+        let remote = || ErrorKind::NotAllowed.because("only a local client's link has simulated faults");
+        let control = self.1.as_ref().ok_or_else(remote)?;
+        control.set_direction(Direction::ToServer, to_server.into());
+        control.set_direction(Direction::ToClient, to_client.into());
+        Ok(())
     }
 
     /// Whether the client has been admitted, and has not begun to close. It may be away.

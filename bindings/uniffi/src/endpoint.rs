@@ -58,6 +58,11 @@ macro_rules! shared_methods {
             use $crate::stats::Usage;
             use $crate::value::{Named, Value};
 
+            fn fields(end: &lanewire::$endpoint, entity: EntityId) -> Result<HashMap<String, Value>> {
+                let fields = known(end.schema())?.entity_types()[end.type_of(entity)?.index()].fields.iter();
+                fields.map(|field| Ok((field.name.clone(), end.get(entity, &field.name)?))).collect()
+            }
+
             #[uniffi::export]
             impl $endpoint {
                 /// The schema in use. A client with none of its own has the server's, once connected.
@@ -166,11 +171,15 @@ macro_rules! shared_methods {
 
                 /// All of an entity's fields.
                 pub fn read(&self, entity: u64) -> Result<HashMap<String, Value>> {
-                    let entity = EntityId::from_bits(entity);
+                    self.0.with(|end| fields(end, EntityId::from_bits(entity)))
+                }
+
+                /// All fields of all entities of one type, in one call.
+                pub fn read_all(&self, entity_type: &str) -> Result<HashMap<u64, HashMap<String, Value>>> {
                     self.0.with(|end| {
-                        let ty = end.type_of(entity)?;
-                        let fields = known(end.schema())?.entity_types()[ty.index()].fields.iter();
-                        fields.map(|field| Ok((field.name.clone(), end.get(entity, &field.name)?))).collect()
+                        let wanted = known(end.schema())?.entity_type(entity_type)?;
+                        let chosen = end.entities().filter(|id| end.type_of(*id) == Ok(wanted));
+                        chosen.map(|id| Ok((id.to_bits(), fields(end, id)?))).collect()
                     })
                 }
 

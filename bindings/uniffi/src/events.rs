@@ -80,6 +80,9 @@ pub struct IncomingCall {
     /// The caller's id for the request, if the RPC has a result.
     pub request: Option<u64>,
     pub tick: u64,
+    /// The tick that the calling client was drawing, if its clock runs.
+    #[uniffi(default = None)]
+    pub view_tick: Option<f64>,
 }
 
 impl IncomingCall {
@@ -92,6 +95,7 @@ impl IncomingCall {
             entity: call.entity().map(EntityId::to_bits),
             request: call.request().map(CallId::to_bits),
             tick: call.tick().0,
+            view_tick: call.view_tick(),
         })
     }
 

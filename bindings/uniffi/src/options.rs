@@ -5,6 +5,7 @@ use std::time::Duration;
 use lanewire::{Admission, ClientBuilder, ServerBuilder, Tick, schema};
 
 use crate::listener::{Certificate, set_up_listening};
+use crate::scene::Interpolation;
 use crate::tickets::Tickets;
 
 /// Who sees an entity: everyone, its owner, its team, the peers with a viewpoint near it, or only those that it
@@ -204,6 +205,8 @@ pub struct ServerOptions {
     pub inbound_messages_per_second: Option<u64>,
     #[uniffi(default = None)]
     pub inbound_decoded_bytes_per_second: Option<u64>,
+    #[uniffi(default = None)]
+    pub max_rewind: Option<Duration>,
 }
 
 impl ServerOptions {
@@ -216,7 +219,7 @@ impl ServerOptions {
             copy!(self to config: tick_rate history_ticks bytes_per_second request_timeout timeout
                 join_timeout stall_timeout linger min_snapshot_rate grid_cell_size view_margin handshakes_per_second
                 write_bytes_per_second resume_grace inbound_bytes_per_second inbound_messages_per_second
-                inbound_decoded_bytes_per_second;
+                inbound_decoded_bytes_per_second max_rewind;
                 sizes: max_peers max_joining max_entities max_entity_bytes max_server_message_bytes
                 max_client_message_bytes max_unreliable_bytes queue_bytes total_queue_bytes max_requests
                 joining_snapshot_bytes max_group_size max_peers_per_address);
@@ -265,14 +268,23 @@ pub struct ClientOptions {
     pub stall_timeout: Option<Duration>,
     #[uniffi(default = None)]
     pub linger: Option<Duration>,
+    /// Starts the clock at once. Inputs, interpolation and prediction start it too.
+    #[uniffi(default = false)]
+    pub clock: bool,
+    #[uniffi(default = None)]
+    pub interpolation: Option<Interpolation>,
+    #[uniffi(default = None)]
+    pub max_extrapolation: Option<Duration>,
 }
 
 impl ClientOptions {
     pub(crate) fn apply(self, mut builder: ClientBuilder) -> ClientBuilder {
         builder = builder.config(|config| {
-            copy!(self to config: bytes_per_second request_timeout timeout join_timeout stall_timeout linger;
+            copy!(self to config: bytes_per_second request_timeout timeout join_timeout stall_timeout linger
+                max_extrapolation;
                 sizes: queue_bytes max_entities max_requests);
-            config.resume = self.resume;
+            (config.resume, config.clock) = (self.resume, self.clock);
+            config.interpolation = self.interpolation.map_or(config.interpolation, Into::into);
         });
         builder = self.ticket.into_iter().fold(builder, ClientBuilder::ticket);
         builder = self.resume_token.into_iter().fold(builder, ClientBuilder::resume_token);

@@ -7,11 +7,13 @@ from . import _native
 from ._endpoint import Endpoint
 from ._errors import translated
 from ._events import ClientEvent
-from ._native import Disconnect, PeerStats
+from ._faults import Faults, lower_faults
+from ._native import Confirmed, Disconnect, Interpolation, PeerStats, Time
 from ._options import ClientOptions, lower_options
+from ._scene import Scene
 from ._schema import Schema
 from ._server import Server
-from ._values import Value, lower_fields
+from ._values import Value, lift, lower, lower_fields
 
 
 def _settings(
@@ -32,10 +34,22 @@ class Client(Endpoint[_native.Client, ClientEvent]):
     @classmethod
     @translated
     def connect_local(
-        cls, server: Server, schema: Schema | None = None, **options: Unpack[ClientOptions]
+        cls,
+        server: Server,
+        schema: Schema | None = None,
+        *,
+        faults: Faults | None = None,
+        seed: int = 0,
+        **options: Unpack[ClientOptions],
     ) -> Self:
-        """Starts to connect to a server in this process, with no socket."""
-        return cls(_native.Client.connect_local(server._native, *_settings(schema, options)))
+        """Starts to connect to a server in this process, with no socket. `faults` are for both directions."""
+        path = lower_faults(faults or Faults())
+        return cls(_native.Client.connect_local(server._native, *_settings(schema, options), path, seed))
+
+    @translated
+    def set_faults(self, to_server: Faults, to_client: Faults) -> None:
+        """Replaces the faults of a local client's link."""
+        self._native.set_faults(lower_faults(to_server), lower_faults(to_client))
 
     @property
     @translated
@@ -137,3 +151,52 @@ class Client(Endpoint[_native.Client, ClientEvent]):
     def call(self, rpc: str, args: Mapping[str, Value] | None = None, *, entity: int | None = None) -> int:
         """Calls an RPC, and returns the id that a request's `Reply` carries."""
         return self._native.call(rpc, lower_fields(args), entity)
+
+    @property
+    @translated
+    def time(self) -> Time | None:
+        """The server's time, from a round trip after the client has started its clock."""
+        return self._native.time()
+
+    @property
+    @translated
+    def inputs_due(self) -> int:
+        """How many inputs to sample and send now, after polling. It comes to one for each tick."""
+        return self._native.inputs_due()
+
+    @property
+    @translated
+    def input_fraction(self) -> float:
+        """How much of the time to the next input has passed, from 0 to 1."""
+        return self._native.input_fraction()
+
+    @translated
+    def send_input(self, input: Value) -> int:
+        """Queues one tick's input, and returns its number."""
+        return self._native.send_input(lower(input))
+
+    @translated
+    def input(self, number: int) -> Value:
+        """One of the last 256 inputs, quantized as the server reads it. Predict with this."""
+        return lift(self._native.input(number))
+
+    @translated
+    def predict(self, entity: int | None) -> None:
+        """Chooses the entity that the game predicts, together with its group, or nothing."""
+        self._native.predict(entity)
+
+    @translated
+    def reconcile(self) -> Confirmed | None:
+        """How far the predicted entity is confirmed, if that is further than at the last call."""
+        return self._native.reconcile()
+
+    @property
+    @translated
+    def scene(self) -> Scene:
+        """The world to draw."""
+        return Scene(self._native.scene())
+
+    @translated
+    def set_interpolation(self, interpolation: Interpolation) -> None:
+        """Changes the option `interpolation`."""
+        self._native.set_interpolation(interpolation)

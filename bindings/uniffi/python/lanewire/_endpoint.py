@@ -132,6 +132,11 @@ class Endpoint(Generic[_Native, _Event]):
         return lift_fields(self._native.read(entity))
 
     @translated
+    def read_all(self, entity_type: str) -> dict[int, dict[str, Value]]:
+        """All fields of all entities of one type, in one call."""
+        return {entity: lift_fields(fields) for entity, fields in self._native.read_all(entity_type).items()}
+
+    @translated
     def get(self, entity: int, field: str) -> Value:
         """One field."""
         return lift(self._native.get(entity, field))

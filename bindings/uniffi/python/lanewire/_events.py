@@ -205,6 +205,7 @@ class Call:
     entity: int | None
     request: int | None
     tick: int
+    view_tick: float | None
 
 
 @dataclass(frozen=True)
@@ -247,7 +248,8 @@ def lift_event(event: Any) -> Any:
     kind = _CLASSES[type(event)]
     if kind is Call:
         call = event.call
-        return Call(call.rpc, lift_fields(call.args), call.caller, call.entity, call.request, call.tick)
+        args = lift_fields(call.args)
+        return Call(call.rpc, args, call.caller, call.entity, call.request, call.tick, call.view_tick)
     if kind is Reply:
         outcome = event.outcome
         return Reply(outcome.id, outcome.rpc, outcome.tick, outcome.failure, lift(outcome.result))

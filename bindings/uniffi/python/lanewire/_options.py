@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any, TypedDict
 
 from ._errors import ErrorKind, LanewireError
-from ._native import Certificate, Rate, Tickets
+from ._native import Certificate, Interpolation, Rate, Tickets
 
 
 class ListenerOptions(TypedDict, total=False):
@@ -55,6 +55,7 @@ class ServerOptions(ListenerOptions, total=False):
     inbound_bytes_per_second: int
     inbound_messages_per_second: int
     inbound_decoded_bytes_per_second: int
+    max_rewind: float
 
 
 class ClientOptions(TypedDict, total=False):
@@ -75,6 +76,9 @@ class ClientOptions(TypedDict, total=False):
     join_timeout: float
     stall_timeout: float
     linger: float
+    clock: bool
+    interpolation: Interpolation
+    max_extrapolation: float
 
 
 def duration(name: str, seconds: float) -> timedelta:
@@ -84,7 +88,7 @@ def duration(name: str, seconds: float) -> timedelta:
 
 
 def lower_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    times = ("timeout", "linger", "grace", "rewind", "extrapolation")
     return {
-        name: duration(name, value) if name.endswith(("timeout", "linger", "grace")) else value
-        for name, value in options.items()
+        name: duration(name, value) if name.endswith(times) else value for name, value in options.items()
     }

@@ -36,9 +36,10 @@ class Schema:
         entity_types: Sequence[EntityDef] = (),
         rpcs: Sequence[RpcDef] = (),
         lanes: Sequence[LaneDef] = (),
+        input: FieldDef | None = None,
     ) -> Self:
-        """Checks these definitions, and makes a schema of them."""
-        return cls(_native.build_schema(name, list(entity_types), list(rpcs), list(lanes)))
+        """Checks these definitions, and makes a schema of them. A client sends an `input` in each tick."""
+        return cls(_native.build_schema(name, list(entity_types), list(rpcs), list(lanes), input))
 
     @property
     @translated

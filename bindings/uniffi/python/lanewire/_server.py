@@ -8,8 +8,9 @@ from ._endpoint import Endpoint
 from ._errors import translated
 from ._events import ServerEvent
 from ._listener import Listener, places
-from ._native import Interest, PeerInfo, PeerStats, Visibility
+from ._native import InputStats, Interest, PeerInfo, PeerStats, Visibility
 from ._options import ServerOptions, lower_options
+from ._scene import Input, Rewound
 from ._schema import Schema
 from ._values import Value, lift, lower, lower_fields
 from ._viewpoint import Viewpoint
@@ -302,6 +303,32 @@ class Server(Endpoint[_native.Server, ServerEvent]):
     def set_snapshot_bytes(self, peer: int, limit: int | None) -> None:
         """Sets the state that one peer is sent in a tick. None is one packet."""
         self._native.set_snapshot_bytes(peer, limit)
+
+    @translated
+    def input(self, peer: int) -> Input | None:
+        """A peer's input for this tick, if it has one. Ask after polling."""
+        native = self._native.input(peer)
+        return None if native is None else Input(lift(native.value), native.number, native.missed)
+
+    @translated
+    def input_stats(self, peer: int) -> InputStats:
+        """What has become of a peer's inputs."""
+        return self._native.input_stats(peer)
+
+    @translated
+    def teleport(self, entity: int) -> None:
+        """Says that an entity jumps in this tick, so that no client glides or smooths it there."""
+        self._native.teleport(entity)
+
+    @translated
+    def rewind(self, peer: int) -> Rewound:
+        """The world as a peer was drawing it when it sampled this tick's input, within `max_rewind`."""
+        return Rewound(self._native.rewind(peer))
+
+    @translated
+    def rewind_to(self, peer: int, tick: float | None) -> Rewound:
+        """The world as a peer would draw it at a tick, such as a call's `view_tick`, or else as it is."""
+        return Rewound(self._native.rewind_to(peer, tick))
 
 
 class Pacer:
