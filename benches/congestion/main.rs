@@ -42,10 +42,10 @@ fn cases() -> [Case; 10] {
         case("loss-10", path.loss(0.1), 0, game),
         case("jitter", path.loss(0.05).delay(ms(35)).jitter(ms(30)), 0, game),
         case("reroute", path.loss(0.05).delay(ms(65)), 0, game),
-        case("bottleneck", path.bandwidth(32_000), 50, game),
-        case("bloat", path.bandwidth(32_000), 1000, game),
-        case("download", path.bandwidth(500_000), 50, download),
-        case("download-bloat", path.bandwidth(500_000), 1000, download),
+        case("bottleneck", path.bytes_per_second(32_000), 50, game),
+        case("bloat", path.bytes_per_second(32_000), 1000, game),
+        case("download", path.bytes_per_second(500_000), 50, download),
+        case("download-bloat", path.bytes_per_second(500_000), 1000, download),
     ]
 }
 

@@ -1,2 +1,4 @@
+//! The libFuzzer program for `lanewire_mesh::internal::fuzz::messages`, whose source says what an input means.
+
 #![no_main]
 lanewire_fuzz::target!(lanewire_mesh::internal::fuzz::messages);

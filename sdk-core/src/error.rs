@@ -21,18 +21,21 @@ pub enum Error {
     NotConnected,
     /// The schema has no such item.
     #[error("the schema has no {item}")]
+    #[non_exhaustive]
     NotInSchema {
         /// What was looked for.
         item: String,
     },
     /// The client's schema has the item, and the server's does not.
     #[error("the server's schema has no {item}; the server may be older than this client")]
+    #[non_exhaustive]
     NotOnServer {
         /// What was looked for.
         item: String,
     },
     /// The entity is of another type than the call needs.
     #[error("{entity} is a `{found}`, not a `{expected}`")]
+    #[non_exhaustive]
     WrongType {
         /// The entity.
         entity: EntityId,
@@ -52,6 +55,7 @@ pub enum Error {
     NoAuthority(EntityId),
     /// The schema or the state of the world does not let this side do this, or not in this way.
     #[error("`{item}` {rule}")]
+    #[non_exhaustive]
     NotAllowed {
         /// The RPC, field, entity or map.
         item: String,
@@ -60,6 +64,7 @@ pub enum Error {
     },
     /// A size or a count is past a limit.
     #[error("{size}{} is over the limit `{name}` of {limit}", if name.ends_with("_bytes") { " bytes" } else { "" })]
+    #[non_exhaustive]
     OverLimit {
         /// The limit's name in the configuration.
         name: &'static str,
@@ -72,12 +77,14 @@ pub enum Error {
     #[error(
         "the reliable queue is full at {limit} bytes, as `queue_bytes` sets; wait for a `Writable` event"
     )]
+    #[non_exhaustive]
     WouldBlock {
         /// The limit.
         limit: usize,
     },
     /// A configuration value is outside its range.
     #[error("the option `{name}` must be {rule}")]
+    #[non_exhaustive]
     Config {
         /// The option's name.
         name: &'static str,
@@ -92,7 +99,8 @@ impl Error {
     }
 
     /// Each option comes with whether it is valid, and the rule.
-    pub(crate) fn check_options(options: &[(&'static str, bool, &'static str)]) -> Result<(), Self> {
+    #[doc(hidden)]
+    pub fn check_options(options: &[(&'static str, bool, &'static str)]) -> Result<(), Self> {
         let invalid = options.iter().find(|(_, valid, _)| !valid);
         invalid.map_or(Ok(()), |(name, _, rule)| Err(Self::Config { name, rule }))
     }

@@ -49,7 +49,7 @@ impl PeerBuilder {
         self
     }
 
-    /// Bytes that only the host gets, in [`Event::JoinRequested`](crate::Event::JoinRequested).
+    /// Bytes that only the host gets, in [`Event::JoinRequest`](crate::Event::JoinRequest).
     pub fn join_data(mut self, data: impl Into<Vec<u8>>) -> Self {
         self.settings.join_data = data.into();
         self
@@ -104,7 +104,7 @@ impl PeerBuilder {
         self
     }
 
-    /// Whether each join waits for the game's answer to [`Event::JoinRequested`](crate::Event::JoinRequested)
+    /// Whether each join waits for the game's answer to [`Event::JoinRequest`](crate::Event::JoinRequest)
     /// while this peer is the host.
     pub fn vet_joins(mut self, on: bool) -> Self {
         self.settings.vet_joins = on;

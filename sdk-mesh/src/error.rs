@@ -24,24 +24,31 @@ pub enum Error {
     #[error("the host cannot remove itself; close the peer, or end the session")]
     KickedSelf,
     #[error("{what} has {size} bytes, and the limit is {limit}")]
+    #[non_exhaustive]
     TooLarge { what: &'static str, size: usize, limit: usize },
     #[error("{what} has {size} UTF-16 characters, and the limit is {limit}")]
+    #[non_exhaustive]
     TooLong { what: &'static str, size: usize, limit: usize },
     #[error("{what} has a NUL character, which DirectPlay takes for its end")]
+    #[non_exhaustive]
     Nul { what: &'static str },
     #[error("DirectPlay cannot carry an empty message")]
     Empty,
     #[error("{limit} bytes already wait for {player}; send again when it has caught up")]
+    #[non_exhaustive]
     QueueFull { player: PlayerId, limit: usize },
     #[error("there would be more than {limit} {what}")]
+    #[non_exhaustive]
     TooMany { what: &'static str, limit: usize },
     #[error("the timeout is {0:?}, and must be from 100 ms to a day")]
     Timeout(Duration),
     #[error("{0:?} is not a GUID, such as 61ef80da-691b-4247-9add-1c7bed2bc13e")]
     Guid(String),
     #[error("{address:?} is not an address such as 192.168.0.10:2302: {cause}")]
+    #[non_exhaustive]
     Address { address: String, cause: io::Error },
     #[error("cannot listen on {address}: {cause}")]
+    #[non_exhaustive]
     Bind { address: SocketAddr, cause: io::Error },
     #[error("the system refused a socket, a thread or random numbers: {0}")]
     System(io::Error),
@@ -96,7 +103,7 @@ pub enum Termination {
     JoinTimedOut,
     /// A player could not connect to this peer, or would not.
     #[error("{0} could not connect to this peer; its UDP port must be open to every player")]
-    NotReachableBy(PlayerId),
+    NotReachable(PlayerId),
     /// The host removed this peer, or ended the session.
     #[error("the host removed this peer, or ended the session")]
     #[non_exhaustive]

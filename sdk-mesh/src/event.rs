@@ -37,7 +37,7 @@ pub enum Event {
         /// Who sent it.
         from: PlayerId,
         /// The message.
-        bytes: Vec<u8>,
+        data: Vec<u8>,
     },
     /// A group exists. Its members follow as `MemberAdded`.
     GroupCreated(Group),
@@ -72,7 +72,7 @@ pub enum Event {
     /// Someone asks to join. Answer with [`Peer::accept`](crate::Peer::accept) or
     /// [`Peer::refuse`](crate::Peer::refuse). See [`PeerBuilder::vet_joins`](crate::PeerBuilder::vet_joins).
     #[non_exhaustive]
-    JoinRequested {
+    JoinRequest {
         /// What to answer.
         request: RequestId,
         /// Where the request came from.

@@ -18,7 +18,7 @@
 //! while guest.wait(Duration::from_secs(60)) {
 //!     match guest.poll() {
 //!         Some(Event::Connected { .. }) => _ = guest.send(Target::All, b"hello", SendFlags::GUARANTEED)?,
-//!         Some(Event::Data { from, bytes, .. }) => {
+//!         Some(Event::Data { from, data: bytes, .. }) => {
 //!             println!("{from} sent {bytes:?}");
 //! #           heard = bytes;
 //!             guest.close();

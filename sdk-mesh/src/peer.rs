@@ -102,12 +102,12 @@ impl Peer {
         self.call(|node, now| node.destroy_group(now, group))
     }
 
-    /// Says yes to an [`Event::JoinRequested`], with a reply for the joiner, or to an [`Event::AddressProposed`].
+    /// Says yes to an [`Event::JoinRequest`], with a reply for the joiner, or to an [`Event::AddressProposed`].
     pub fn accept(&self, request: RequestId, reply: &[u8]) -> Result<(), Error> {
         self.call(|node, now| node.accept(now, request, reply))
     }
 
-    /// Says no to an [`Event::JoinRequested`], with a reply for the joiner, or to an [`Event::AddressProposed`].
+    /// Says no to an [`Event::JoinRequest`], with a reply for the joiner, or to an [`Event::AddressProposed`].
     pub fn refuse(&self, request: RequestId, reply: &[u8]) -> Result<(), Error> {
         self.call(|node, now| node.refuse(now, request, reply))
     }

@@ -17,7 +17,7 @@ pub struct Session {
     /// Bytes that the host chose.
     pub data: Vec<u8>,
     /// How many players it has.
-    pub players: u32,
+    pub player_count: u32,
     /// How many it may have, where the host set a limit.
     pub max_players: Option<u32>,
     /// Whether joining takes a password.
@@ -25,7 +25,7 @@ pub struct Session {
     /// Whether it goes on when its host leaves.
     pub host_migration: bool,
     /// Whether its packets are signed.
-    pub signed: bool,
+    pub is_signed: bool,
 }
 
 /// A player.

@@ -59,7 +59,7 @@ fn say(peer: &Peer, bytes: &[u8]) {
 #[track_caller]
 fn hear(peer: &Peer) -> (PlayerId, Vec<u8>) {
     next(peer, |event| match event {
-        Event::Data { from, bytes, .. } => Some((from, bytes)),
+        Event::Data { from, data: bytes, .. } => Some((from, bytes)),
         Event::Connected { .. } | Event::PlayerCreated(_) => None,
         other => panic!("{other:?}"),
     })
@@ -153,7 +153,10 @@ fn a_search_of_the_game_port_describes_the_session_and_only_its_host_answers() {
         let Found { address, session, .. } = find(host.local_address(), application);
         assert_eq!((address, Some(&session)), (host.local_address(), host.session().as_ref()));
         assert_eq!((session.name.as_str(), &session.data[..]), ("Dusk", &b"map 3"[..]));
-        assert_eq!((session.players, session.max_players, session.password_required), (2, Some(4), true));
+        assert_eq!(
+            (session.player_count, session.max_players, session.password_required),
+            (2, Some(4), true)
+        );
     }
     assert_eq!(search(host.local_address(), Some(Guid::from_u128(1))), []);
     assert_eq!(search(guest.local_address(), None), []);

@@ -9,7 +9,8 @@ use lanewire_core::schema::Schema;
 use lanewire_core::session::{ClientConfig, ClientEvent, ClientSession, Endpoint};
 
 use crate::clock::Clock;
-use crate::links::{ConnectOptions, connect};
+use crate::link_options::ConnectOptions;
+use crate::links::connect;
 use crate::wait::Waiter;
 use crate::{Error, IoThread, LinkError, Server};
 

@@ -26,6 +26,7 @@ impl Clock {
     }
 
     /// Whether this is a [`manual`](Self::manual) clock.
+    #[doc(hidden)]
     pub fn is_manual(&self) -> bool {
         matches!(self.0, Source::Manual { .. })
     }

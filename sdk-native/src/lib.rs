@@ -54,6 +54,7 @@ mod fuzz;
 #[cfg(feature = "gns")]
 mod gns;
 mod link_error;
+mod link_options;
 mod links;
 mod listener;
 #[cfg(feature = "metrics")]
@@ -66,6 +67,7 @@ pub mod schema;
 mod server;
 pub mod sim;
 mod tickets;
+mod tls;
 mod wait;
 mod websocket;
 mod webtransport;
@@ -128,9 +130,9 @@ pub mod internal {
     pub use crate::driver::{
         Newcomers, Next, ReceiveBuffers, Received, Seat, Task, UdpPort, lock, portable_io_thread, send_calls,
     };
-    pub use crate::links::{ConnectOptions, ListenOptions, Listening, connect, listen};
+    pub use crate::link_options::{Congestion, ConnectOptions, ListenOptions};
+    pub use crate::links::{Listening, connect, listen};
     pub use crate::origins::Origins;
-    pub use crate::quic::Congestion;
     pub use crate::server::with_congestion;
     pub use crate::tickets::TicketSigner;
 

@@ -44,6 +44,7 @@ pub enum LinkError {
     PathInUse(String),
     /// The name to listen on has no address.
     #[error("cannot listen on {host}, because the name did not resolve: {cause}")]
+    #[non_exhaustive]
     Resolve {
         /// The name.
         host: String,
@@ -52,6 +53,7 @@ pub enum LinkError {
     },
     /// The address could not be bound.
     #[error("cannot listen on {address}: {cause}{}", bind_advice(cause))]
+    #[non_exhaustive]
     Bind {
         /// The address.
         address: SocketAddr,
@@ -60,6 +62,7 @@ pub enum LinkError {
     },
     /// A certificate or key file could not be read.
     #[error("cannot read {}: {cause}", path.display())]
+    #[non_exhaustive]
     File {
         /// The file.
         path: PathBuf,

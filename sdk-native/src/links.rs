@@ -3,47 +3,15 @@
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
-use lanewire_core::link::{JoinUrl, Link, LinkLimits, Scheme, UrlError};
+use lanewire_core::link::{JoinUrl, Link, Scheme, UrlError};
 
-use crate::certificate::{Certificate, Keeper};
+use crate::certificate::Keeper;
 use crate::clock::Clock;
-use crate::driver::{IoThread, Newcomers, Routing, Switchboard, address};
+use crate::driver::{IoThread, Routing, Switchboard, address};
 use crate::link_error::LinkError;
-use crate::origins::Origins;
-use crate::quic::{self, Congestion};
+use crate::link_options::{ConnectOptions, ListenOptions};
+use crate::quic;
 use crate::websocket;
-
-/// How to listen.
-#[derive(Clone, Debug, Default)]
-pub struct ListenOptions {
-    /// The bounds of each connection.
-    pub limits: LinkLimits,
-    /// What the server presents.
-    pub certificate: Certificate,
-    /// The host for the join URL, where that is not the one listened on.
-    pub advertised_host: Option<String>,
-    /// The web pages that may connect.
-    pub origins: Origins,
-    /// Allows `ws://`, `gns://` and `enet://`, and a `ws://` fallback where browsers trust no certificate.
-    pub allow_insecure: bool,
-    /// The limits on each address's handshakes.
-    pub newcomers: Newcomers,
-    /// What QUIC connections control their rate with.
-    pub congestion: Congestion,
-}
-
-/// How to connect.
-#[derive(Clone, Debug, Default)]
-pub struct ConnectOptions {
-    /// The bounds of the connection.
-    pub limits: LinkLimits,
-    /// Roots to trust beside the system's. Each entry is PEM text with one or more certificates.
-    pub roots_pem: Vec<Vec<u8>>,
-    /// Reaches a `quic://` URL over WebTransport, as a page of this origin would.
-    pub webtransport_origin: Option<String>,
-    /// Allows `ws://`, `gns://` and `enet://`, and accepts any certificate when the URL has no pin.
-    pub allow_insecure: bool,
-}
 
 /// A link that accepts connections.
 pub struct Listening {

@@ -11,7 +11,8 @@ use lanewire_core::session::ServerConfig;
 use crate::certificate::Keeper;
 use crate::clock::Clock;
 use crate::driver::{Newcomers, Routing, Switchboard, ThreadLink};
-use crate::links::{self, ListenOptions};
+use crate::link_options::ListenOptions;
+use crate::links;
 use crate::origins::Origins;
 use crate::{Certificate, IoThread, LinkError};
 
@@ -177,7 +178,7 @@ impl ListenerBuilder {
     /// Starts the listener.
     pub fn start(self) -> Result<Listener, LinkError> {
         let has_path = |url: &String| url.parse().is_ok_and(|url: JoinUrl| !url.path().is_empty());
-        check([
+        Error::check_options(&[
             ("listen", !self.urls.is_empty(), "given at least one URL"),
             (
                 "listen",
@@ -205,11 +206,12 @@ impl ListenerBuilder {
     pub(crate) fn check_for_match(&self) -> Result<(), LinkError> {
         const RULE: &str = "set on the listener, and not on a match that listens on it";
         let listens = !self.urls.is_empty();
-        check([
+        Error::check_options(&[
             ("allow_origin", listens || self.origins.is_empty(), RULE),
             ("certificate", listens || self.options.certificate.is_default(), RULE),
             ("advertised_host", listens || self.options.advertised_host.is_none(), RULE),
-        ])
+        ])?;
+        Ok(())
     }
 
     fn open(self, routing: Routing<'_>) -> Result<(Vec<Arc<Switchboard>>, Arc<Site>), LinkError> {
@@ -235,10 +237,4 @@ impl ListenerBuilder {
         }
         Ok((boards, Arc::new(site)))
     }
-}
-
-/// Takes each option's name, whether it is valid, and the rule for it.
-fn check<const N: usize>(options: [(&'static str, bool, &'static str); N]) -> Result<(), LinkError> {
-    let broken = options.into_iter().find(|(_, valid, _)| !valid);
-    broken.map_or(Ok(()), |(name, _, rule)| Err(Error::Config { name, rule }.into()))
 }

@@ -19,6 +19,7 @@ pub use lanewire_core::schema::{
 pub enum LoadError {
     /// The file could not be read.
     #[error("{}: cannot read the file: {error}", path.display())]
+    #[non_exhaustive]
     Unreadable {
         /// The file.
         path: PathBuf,
@@ -27,6 +28,7 @@ pub enum LoadError {
     },
     /// The file is not UTF-8, not TOML, or not a valid schema.
     #[error("{}: {error}", path.display())]
+    #[non_exhaustive]
     Invalid {
         /// The file.
         path: PathBuf,

@@ -10,11 +10,11 @@ use lanewire_core::session::{Admission, Endpoint, ServerConfig, ServerEvent, Ser
 use ring::rand::SystemRandom;
 
 use crate::clock::Clock;
+use crate::link_options::Congestion;
 use crate::listener::Address;
 #[cfg(feature = "metrics")]
 use crate::metrics::{Metrics, Recorder};
 use crate::occupancy::Occupancy;
-use crate::quic::Congestion;
 use crate::tickets::{Checker, Tickets};
 use crate::wait::Waiter;
 use crate::{Certificate, IoThread, LinkError, Listener, ListenerBuilder};

@@ -55,6 +55,7 @@ pub(crate) fn disconnect(why: &Disconnect) -> JsValue {
     };
     let properties = [
         ("code", why.code.number().into()),
+        ("gameCode", why.code.as_game().into()),
         ("text", (&why.text).into()),
         ("origin", origin.into()),
         ("flushed", why.flushed.into()),

@@ -2035,7 +2035,7 @@ typedef struct lw_mesh_options {
     const uint8_t *data;
     /// The bytes of `data`.
     size_t data_size;
-    /// Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUESTED`.
+    /// Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUEST`.
     const uint8_t *join_data;
     /// The bytes of `join_data`.
     size_t join_data_size;
@@ -2061,7 +2061,7 @@ typedef struct lw_mesh_options {
     uint32_t discovery;
     /// If not 0, fast signing is required. A joiner signs anyway when its host does.
     uint32_t signing;
-    /// If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUESTED` while this peer is the host.
+    /// If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUEST` while this peer is the host.
     uint32_t vet_joins;
     /// If not 0, nothing is sent to an address that the host names until `LW_MESH_EVENT_ADDRESS_PROPOSED` is answered.
     uint32_t vet_addresses;
@@ -2150,7 +2150,7 @@ lw_result lw_mesh_remove_member(lw_mesh mesh, lw_mesh_group group, lw_mesh_playe
 /// Asks to destroy a group.
 lw_result lw_mesh_destroy_group(lw_mesh mesh, lw_mesh_group group, lw_mesh_request *request);
 
-/// Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
+/// Says yes to `LW_MESH_EVENT_JOIN_REQUEST`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
 lw_result lw_mesh_accept(lw_mesh mesh, lw_mesh_request request, const uint8_t *reply, size_t size);
 
 /// Says no to either, in the same way.
@@ -2308,7 +2308,7 @@ lw_result lw_mesh_get_rtt(lw_mesh mesh, lw_mesh_player player, uint64_t *rtt_us)
 #define LW_MESH_EVENT_COMPLETED 11
 /// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
 /// refuse `request`.
-#define LW_MESH_EVENT_JOIN_REQUESTED 12
+#define LW_MESH_EVENT_JOIN_REQUEST 12
 /// The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
 /// `LW_MESH_EVENT_CONNECTED`.
 #define LW_MESH_EVENT_ADDRESS_PROPOSED 13

@@ -21,7 +21,7 @@ pub extern "C" fn lw_server_set_owner(server: lw_server, entity: lw_entity, owne
     server::with(server, |server| Ok(server.set_owner(EntityId::from_bits(entity), peer_or_none(owner))?))
 }
 
-/// Lets one peer write an entity's client-written fields, which are those with `LW_FIELD_OWNER_WRITES`, or with 0 no
+/// Lets one peer write an entity's client-written fields, which are those with `LW_WRITER_OWNER`, or with 0 no
 /// peer. Writes from before that are still on their way become void.
 ///
 /// A peer that is not the owner writes only fields that go to all, and gains no field and no call. When it leaves, no

@@ -6,9 +6,9 @@ use lanewire::bridge::{CommandRange, Event, Outgoing, Provenance, RangeClass, Wi
 use crate::endpoint::{self, Role, lw_endpoint, lw_peer};
 use crate::events::{LW_EVENT_BRIDGE_END, LW_EVENT_BRIDGE_MESSAGE, LW_EVENT_BRIDGE_START, lw_event};
 use crate::messages::only_the_server;
-use crate::pointers::{Growing, choice, growing, number_of, read_sized, slice, write_sized};
+use crate::numbers::{choice, narrow, number_of};
+use crate::pointers::{Growing, growing, read_sized, slice, write_sized};
 use crate::result::{Result, lw_result};
-use crate::schema::builder::narrow;
 use crate::server::{self, lw_server};
 
 /// An ordinary message. If unreliable, it takes the normal lane.

@@ -9,13 +9,14 @@ use lanewire::{Client, ClientBuilder, ClientConfig, ClientStatus, Interpolation}
 
 use crate::endpoint::{self, Endpoint, Role, lw_endpoint, lw_map, lw_peer};
 use crate::handles::wrong_kind;
+use crate::numbers::{choice, duration, millis, number_of};
 use crate::pointers::{
-    Growing, Out, c_text, choice, growing, number_of, optional_text, read_sized, slice, text, write_sized,
+    Growing, Out, growing, initialise, optional_text, read_sized, slice, text, write_sized,
 };
-use crate::result::{Result, guard, lw_result};
-use crate::schema::catalog::{Catalog, millis};
+use crate::result::{Result, c_text, guard, lw_result};
+use crate::schema::catalog::Catalog;
 use crate::schema::{catalog_of, lw_schema};
-use crate::server::{duration, initialise, lw_server};
+use crate::server::lw_server;
 use crate::services::{io_thread_of, lw_io_thread};
 
 /// A player's end of a session. In each frame, `lw_poll` it, send input, and `lw_flush`.
@@ -211,7 +212,7 @@ unsafe fn read_faults(faults: *const lw_faults) -> Result<Faults> {
         Faults::default().loss(given.loss).reordering(given.reordering).duplication(given.duplication);
     let faults =
         faults.delay(Duration::from_micros(given.delay_us)).jitter(Duration::from_micros(given.jitter_us));
-    Ok(if given.bytes_per_second == 0 { faults } else { faults.bandwidth(given.bytes_per_second) })
+    Ok(if given.bytes_per_second == 0 { faults } else { faults.bytes_per_second(given.bytes_per_second) })
 }
 
 /// Sets every option to its default. `size` is `sizeof(lw_client_options)`.

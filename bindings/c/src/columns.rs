@@ -7,7 +7,8 @@ use lanewire::schema::ValueError;
 use lanewire::{EntityId, FieldId, PeerId, Value};
 
 use crate::endpoint::{self, Role, either, lw_endpoint, lw_entity};
-use crate::pointers::{number_of, slice};
+use crate::numbers::number_of;
+use crate::pointers::slice;
 use crate::result::{Failure, Result, lw_result};
 use crate::schema::definitions::SIMPLE;
 use crate::schema::lw_field;

@@ -11,8 +11,9 @@ use lanewire::{
 use crate::bridge::{Bridged, lw_bridge_event};
 use crate::endpoint::{self, Endpoint, Role, lw_endpoint, lw_entity, lw_group, lw_map, lw_peer};
 use crate::kin::group_number;
-use crate::pointers::{Growing, Out, c_text, growing, number_of};
-use crate::result::{Failure, lw_result, of_call};
+use crate::numbers::number_of;
+use crate::pointers::{Growing, Out, growing};
+use crate::result::{Failure, c_text, lw_result, of_call};
 use crate::schema::catalog::{Catalog, field_number};
 use crate::schema::{LW_NO_ITEM, lw_field, lw_item};
 use crate::value::{Nodes, lw_value};

@@ -3,7 +3,8 @@
 use lanewire::{EntityId, PeerId, RoomId, TeamId, Viewpoint, Visibility};
 
 use crate::endpoint::{LW_NO_GROUP, lw_entity, lw_group, lw_peer};
-use crate::pointers::{Out, choice, slice};
+use crate::numbers::choice;
+use crate::pointers::{Growing, Out, growing, slice};
 use crate::result::{Failure, Result, lw_result};
 use crate::schema::definitions::INTERESTS;
 use crate::server::{self, lw_server, snapshot_budget};
@@ -30,6 +31,8 @@ pub struct lw_viewpoint {
     /// An entity with `LW_INTEREST_DISTANCE` is seen within this, and never beyond `1 + view_margin` times it.
     pub radius: f32,
 }
+
+growing!(lw_viewpoint);
 
 pub(crate) fn group(number: lw_group, name: &str) -> Result<Option<u32>> {
     let narrow = (number != LW_NO_GROUP).then(|| number.try_into()).transpose();
@@ -78,7 +81,7 @@ pub unsafe extern "C" fn lw_server_is_visible(
     })
 }
 
-/// Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_FIELD_TEAM_ONLY` fields.
+/// Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_AUDIENCE_TEAM` fields.
 #[unsafe(no_mangle)]
 pub extern "C" fn lw_server_set_peer_team(server: lw_server, peer: lw_peer, team: lw_group) -> lw_result {
     server::with(server, |server| {
@@ -155,14 +158,17 @@ pub extern "C" fn lw_server_leave_room(server: lw_server, peer: lw_peer, room: u
 }
 
 /// Replaces a peer's viewpoints, of which it may have 64. They also raise the priority of any entity near them.
+/// `viewpoint_size` is `sizeof(lw_viewpoint)`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lw_server_set_viewpoints(
     server: lw_server,
     peer: lw_peer,
     viewpoints: *const lw_viewpoint,
     count: usize,
+    viewpoint_size: usize,
 ) -> lw_result {
     server::with(server, |server| {
+        lw_viewpoint::check_size(viewpoint_size)?;
         let viewpoints = slice(viewpoints, count, "viewpoints")?.iter().map(|it| match it.following {
             0 => Viewpoint::at([it.x, it.y, it.z], it.radius),
             entity => Viewpoint::following(EntityId::from_bits(entity), it.radius),

@@ -24,6 +24,7 @@ pub mod listener;
 pub mod maps;
 pub mod mesh;
 pub mod messages;
+mod numbers;
 mod pointers;
 pub mod prediction;
 pub mod result;

@@ -6,10 +6,9 @@ use std::time::Duration;
 use lanewire::{Certificate, Listener, ServerConfig};
 
 use crate::handles::{self, Object, lw_handle, wrong_kind};
-use crate::pointers::{Growing, Out, c_text, growing, optional_text, read_sized, text};
-use crate::result::{Failure, Result, guard, lw_result};
-use crate::schema::catalog::millis;
-use crate::server::initialise;
+use crate::numbers::millis;
+use crate::pointers::{Growing, Out, growing, initialise, optional_text, read_sized, text};
+use crate::result::{Failure, Result, c_text, guard, lw_result};
 use crate::services::lw_io_thread;
 
 /// The ports, the certificate and the I/O thread that matches share. Nobody polls it. It stops when its handle and

@@ -6,8 +6,8 @@ use lanewire::{EntityId, MapId, PeerId};
 
 use crate::client::lw_client;
 use crate::endpoint::{self, lw_entity, lw_map, lw_peer};
-use crate::pointers::{Out, c_text, slice, text};
-use crate::result::lw_result;
+use crate::pointers::{Out, slice, text};
+use crate::result::{c_text, lw_result};
 use crate::server::{self, lw_server};
 
 /// Replaces all maps with a new main one, and moves every peer there like `lw_server_move_peer`. The entities in `keep`

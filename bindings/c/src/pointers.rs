@@ -3,7 +3,7 @@
 //! Each function checks what can be checked: null, alignment, size and UTF-8. It is sound if a pointer that
 //! passes is good for what it is declared as, for the length of the call, which the header requires.
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 
 use crate::result::{Failure, LW_ERROR_VERSION, Result};
 
@@ -39,10 +39,6 @@ pub(crate) unsafe fn texts<'a>(
     name: &str,
 ) -> Result<Vec<&'a str>> {
     slice(pointer, count, name)?.iter().map(|each| text(*each, name)).collect()
-}
-
-pub(crate) fn c_text(text: &str) -> CString {
-    CString::new(text.replace('\0', "\\0")).expect("every zero has been replaced")
 }
 
 /// Somewhere to put results. It is checked before a call does anything, so that a bad one loses nothing.
@@ -145,14 +141,9 @@ pub(crate) unsafe fn write_sized<T: Growing>(pointer: *mut T, value: T) -> Resul
     Ok(())
 }
 
-/// The choice that a number stands for.
-pub(crate) fn choice<T: Copy>(number: u32, choices: &[T], name: &str) -> Result<T> {
-    choices
-        .get(number as usize)
-        .copied()
-        .ok_or_else(|| Failure::argument(format!("{number} is no value of `{name}`")))
-}
-
-pub(crate) fn number_of<T: PartialEq>(choices: &[T], value: &T) -> u32 {
-    choices.iter().position(|choice| choice == value).map_or(u32::MAX, |index| index as u32)
+/// Fills in options, or any struct that starts with its size, for a caller whose struct has `size` bytes.
+pub(crate) unsafe fn initialise<T: Growing>(options: *mut T, size: usize, defaults: T) -> Result {
+    T::check_size(size)?;
+    Out::one(options.cast(), "options")?.set(size)?;
+    write_sized(options, defaults)
 }

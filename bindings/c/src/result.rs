@@ -195,10 +195,14 @@ pub(crate) fn guard(call: impl FnOnce() -> Result) -> lw_result {
     }
 }
 
+pub(crate) fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', "\\0")).expect("every zero has been replaced")
+}
+
 #[cold]
 fn record(Failure(result, text): Failure) -> lw_result {
     // A thread that is ending has no storage left, and nobody to read the text.
-    _ = LAST_ERROR.try_with(|last| last.replace(crate::pointers::c_text(&text)));
+    _ = LAST_ERROR.try_with(|last| last.replace(c_text(&text)));
     result
 }
 

@@ -7,10 +7,10 @@ use lanewire::{Admission, Listener, PeerId, Server, ServerConfig, Tick};
 
 use crate::endpoint::{self, Endpoint, LW_CLOSE_CLOSED, LW_CLOSE_KICKED, Role, lw_endpoint, lw_peer};
 use crate::listener::{listener_of, lw_listener, set_up_listening};
-use crate::pointers::{Growing, Out, c_text, growing, optional_text, read_sized, text, write_sized};
-use crate::result::{Failure, Result, guard, lw_result};
+use crate::numbers::{duration, millis};
+use crate::pointers::{Growing, Out, growing, initialise, optional_text, read_sized, text, write_sized};
+use crate::result::{Failure, Result, c_text, guard, lw_result};
 use crate::schema::builder::rate;
-use crate::schema::catalog::millis;
 use crate::schema::{catalog_of, lw_schema};
 use crate::services::{clock_of, lw_clock, lw_io_thread};
 use crate::tickets::{lw_tickets, read_tickets};
@@ -157,10 +157,6 @@ pub struct lw_peer_info {
 
 growing!(lw_server_options, lw_peer_info);
 
-pub(crate) fn duration(millis: u32) -> Duration {
-    Duration::from_millis(millis.into())
-}
-
 pub(crate) fn snapshot_budget(bytes: u64) -> Option<usize> {
     match bytes {
         LW_SNAPSHOT_ONE_PACKET => None,
@@ -249,13 +245,6 @@ impl lw_server_options {
         config.inbound_messages_per_second = self.inbound_messages_per_second;
         config.inbound_decoded_bytes_per_second = self.inbound_decoded_bytes_per_second;
     }
-}
-
-/// Fills in options, or any struct that starts with its size, for a caller whose struct has `size` bytes.
-pub(crate) unsafe fn initialise<T: Growing>(options: *mut T, size: usize, defaults: T) -> Result {
-    T::check_size(size)?;
-    Out::one(options.cast(), "options")?.set(size)?;
-    write_sized(options, defaults)
 }
 
 pub(crate) fn with(server: lw_server, action: impl FnOnce(&mut Server) -> Result) -> lw_result {

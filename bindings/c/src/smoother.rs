@@ -4,17 +4,19 @@ use std::time::Duration;
 
 use lanewire::{Pose, Smoother};
 
-use crate::pointers::{Out, slice};
+use crate::pointers::{Growing, Out, growing, read_sized, slice, write_sized};
 use crate::result::{Result, guard, lw_result};
 use crate::scene::lw_pose;
 
 /// Spreads a correction over the frames that follow. It changes what is drawn, and never what is simulated. It is the
-/// game's own memory: set the first two members, and zero `offset`.
+/// game's own memory: set the first three members, and zero the rest.
 ///
-///     lw_smoother smoother = { .half_life_us = 50000, .snap_distance = 4 };
+///     lw_smoother smoother = { .size = sizeof smoother, .half_life_us = 50000, .snap_distance = 4 };
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct lw_smoother {
+    /// Set it to `sizeof(lw_smoother)`.
+    pub size: usize,
     /// The time in which an error halves.
     pub half_life_us: u64,
     /// An error longer than this is shown at once, as a teleport.
@@ -23,18 +25,21 @@ pub struct lw_smoother {
     pub offset: lw_pose,
 }
 
+growing!(lw_smoother);
+
 unsafe fn pose_at(pose: *const lw_pose, name: &str) -> Result<Pose> {
     Ok(slice(pose, 1, name)?[0].into())
 }
 
 /// Runs `action` on the core's smoother in the state of the caller's, and stores the state that it leaves.
 unsafe fn resume<R>(smoother: *mut lw_smoother, action: impl FnOnce(&mut Smoother) -> R) -> Result<R> {
-    let given = slice(smoother, 1, "smoother")?[0];
+    let given = read_sized(smoother, lw_smoother::zeroed())?;
     let mut core = Smoother::new(Duration::from_micros(given.half_life_us), given.snap_distance);
     // A correction from the offset to the origin leaves that offset, and the origin is then drawn at it.
     core.correct(given.offset.into(), Pose::default());
     let result = action(&mut core);
-    smoother.write(lw_smoother { offset: core.smooth(Pose::default(), Duration::ZERO).into(), ..given });
+    let offset = core.smooth(Pose::default(), Duration::ZERO).into();
+    write_sized(smoother, lw_smoother { offset, ..given })?;
     Ok(result)
 }
 

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use lanewire::Tickets;
 
-use crate::pointers::{Growing, growing, optional_text, read_sized, slice, text};
+use crate::pointers::{Growing, growing, initialise, optional_text, read_sized, slice, text};
 use crate::result::{Result, guard, lw_result};
-use crate::server::initialise;
 
 /// A secret for tickets whose `alg` is HS256.
 #[derive(Clone, Copy)]

@@ -4,12 +4,14 @@
 
 #include "support.h"
 
+#define VIEW sizeof(lw_viewpoint)
+
 enum { AT, PLAN };
 
 static match join_scouts(void) {
     lw_builder builder;
     lw_member_def at = {.size = sizeof at, .name = "at", .value_type = LW_KIND_VEC3, .flags = LW_FIELD_SPATIAL};
-    lw_member_def plan = {.size = sizeof at, .name = "plan", .value_type = LW_KIND_U8, .flags = LW_FIELD_TEAM_ONLY};
+    lw_member_def plan = {.size = sizeof at, .name = "plan", .value_type = LW_KIND_U8, .to = LW_AUDIENCE_TEAM};
     lw_entity_def scout = {.size = sizeof scout, .name = "Scout", .interest = LW_INTEREST_DISTANCE, .priority = 0.5f,
                            .update_rate = 1000};
     OK(lw_builder_create("scouts", &builder));
@@ -26,7 +28,7 @@ static match join_scouts(void) {
     lw_entity_def described = {.size = sizeof described};
     OK(lw_schema_entity_type(game.schema, 0, &described));
     CHECK(described.interest == LW_INTEREST_DISTANCE && described.priority == 0.5f && described.update_rate == 1000);
-    CHECK(lw_schema_member(game.schema, described.members, PLAN, &plan) == LW_OK && plan.flags == LW_FIELD_TEAM_ONLY);
+    CHECK(lw_schema_member(game.schema, described.members, PLAN, &plan) == LW_OK && plan.to == LW_AUDIENCE_TEAM);
 
     lw_server_options options;
     OK(lw_server_options_init(&options, sizeof options));
@@ -54,11 +56,11 @@ static void goes(const match *game, lw_entity scout) {
 
 static void viewpoints_show_what_is_near(const match *game, lw_entity scout) {
     lw_viewpoint views[] = {{.x = -500, .radius = 1}, {.x = 100, .y = 200, .z = 295, .radius = 10}};
-    OK(lw_server_set_viewpoints(game->server, game->peer, views, 2));
+    OK(lw_server_set_viewpoints(game->server, game->peer, views, 2, VIEW));
     comes(game, scout);
-    OK(lw_server_set_viewpoints(game->server, game->peer, NULL, 0));
+    OK(lw_server_set_viewpoints(game->server, game->peer, NULL, 0, VIEW));
     goes(game, scout);
-    OK(lw_server_set_viewpoints(game->server, game->peer, &(lw_viewpoint){.following = scout, .radius = 1}, 1));
+    OK(lw_server_set_viewpoints(game->server, game->peer, &(lw_viewpoint){.following = scout, .radius = 1}, 1, VIEW));
     comes(game, scout);
 }
 
@@ -124,12 +126,13 @@ static void a_short_budget_goes_by_priority(const match *game) {
 
 static void bad_input_is_refused(const match *game, lw_entity scout) {
     lw_viewpoint many[65] = {{.radius = NAN}};
-    FAILS(CONFIG, "radius", lw_server_set_viewpoints(game->server, game->peer, many, 1));
+    FAILS(CONFIG, "radius", lw_server_set_viewpoints(game->server, game->peer, many, 1, VIEW));
     for (size_t index = 0; index < COUNT(many); index++) many[index].radius = 1;
-    FAILS(OVER_LIMIT, "viewpoints", lw_server_set_viewpoints(game->server, game->peer, many, COUNT(many)));
+    FAILS(OVER_LIMIT, "viewpoints", lw_server_set_viewpoints(game->server, game->peer, many, COUNT(many), VIEW));
     many[0].following = UINT64_MAX;
-    FAILS(STALE_ENTITY, "", lw_server_set_viewpoints(game->server, game->peer, many, 1));
-    FAILS(ARGUMENT, "`viewpoints` is null", lw_server_set_viewpoints(game->server, game->peer, NULL, 1));
+    FAILS(STALE_ENTITY, "", lw_server_set_viewpoints(game->server, game->peer, many, 1, VIEW));
+    FAILS(VERSION, "sizeof", lw_server_set_viewpoints(game->server, game->peer, many, 1, 8));
+    FAILS(ARGUMENT, "`viewpoints` is null", lw_server_set_viewpoints(game->server, game->peer, NULL, 1, VIEW));
     FAILS(ARGUMENT, "LW_NO_GROUP", lw_server_set_team(game->server, scout, UINT64_MAX));
     FAILS(ARGUMENT, "`room` is null", lw_server_room(game->server, scout, NULL));
     FAILS(CONFIG, "priority", lw_server_set_priority(game->server, scout, 0));

@@ -180,7 +180,7 @@ static void is_described_as_hosted(lw_mesh_list list, const char *address) {
     OK(lw_mesh_list_session(list, 0, &session));
     CHECK(!strcmp(session.application, APPLICATION) && !strcmp(session.instance, INSTANCE));
     CHECK(!strcmp(session.name, "Dunes") && HAS_DATA(session, "night") && !strcmp(session.address, address));
-    CHECK(session.players == 1 && session.max_players == 3 && (session.rtt_us > 0) == (*address != 0));
+    CHECK(session.player_count == 1 && session.max_players == 3 && (session.rtt_us > 0) == (*address != 0));
     CHECK(session.password_required && session.is_signed && !session.host_migration);
     OK(lw_destroy(list));
 }
@@ -215,7 +215,7 @@ static void a_session_is_found_and_vets_joins_and_addresses(void) {
     SET(options.data, "cap");
     SET(options.join_data, "ticket");
     bo = dialling(ada, options);
-    event = AWAIT(ada, JOIN_REQUESTED);
+    event = AWAIT(ada, JOIN_REQUEST);
     CHECK(HAS_DATA(event, "ticket") && HAS_DATA(*event.player_info, "cap") && !strcmp(event.player_info->name, "Bo"));
     CHECK(!strcmp(event.player_info->address, address_of(bo)));
     OK(lw_mesh_refuse(ada, event.request, SPAN("not yet")));
@@ -225,12 +225,12 @@ static void a_session_is_found_and_vets_joins_and_addresses(void) {
     OK(lw_destroy(bo));
 
     bo = dialling(ada, options);
-    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUESTED).request, SPAN("welcome")));
+    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUEST).request, SPAN("welcome")));
     event = AWAIT(bo, CONNECTED);
     CHECK(HAS_DATA(event, "welcome"));
     options.vet_addresses = 0;
     lw_mesh cy = dialling(ada, options);
-    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUESTED).request, NULL, 0));
+    OK(lw_mesh_accept(ada, AWAIT(ada, JOIN_REQUEST).request, NULL, 0));
     event = AWAIT(bo, ADDRESS_PROPOSED);
     CHECK(!strcmp(event.text, address_of(cy)) && event.player != 0);
     OK(lw_mesh_refuse(bo, event.request, NULL, 0));

@@ -265,7 +265,7 @@ static void an_input_is_built_and_described(void) {
 }
 
 static void a_smoother_halves_an_error_and_snaps_a_long_one(void) {
-    lw_smoother smoother = {.half_life_us = 100000, .snap_distance = 5};
+    lw_smoother smoother = {.size = sizeof smoother, .half_life_us = 100000, .snap_distance = 5};
     const lw_pose origin = {{0}, {0, 0, 0, 1}}, turned = {{4, 0, 0}, {0, 0, 0.7071068f, 0.7071068f}};
     lw_pose drawn;
     OK(lw_smoother_correct(&smoother, &turned, &origin));

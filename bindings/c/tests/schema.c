@@ -25,13 +25,14 @@ static lw_schema build_world(void) {
            .flags = LW_FIELD_SPATIAL);
     MEMBER(.name = "facing", .value_type = LW_KIND_QUAT, .bits = 12);
     MEMBER(.name = "emote", .value_type = LW_KIND_STRING, .max_length = 16,
-           .flags = LW_FIELD_HAS_MAX | LW_FIELD_OWNER_WRITES);
-    MEMBER(.name = "ammo", .value_type = LW_KIND_U16, .flags = LW_FIELD_OWNER_ONLY);
+           .flags = LW_FIELD_HAS_MAX, .writer = LW_WRITER_OWNER);
+    MEMBER(.name = "ammo", .value_type = LW_KIND_U16, .to = LW_AUDIENCE_OWNER);
     MEMBER(.name = "bag", .value_type = bag, .max_length = 4, .flags = LW_FIELD_HAS_MAX);
     MEMBER(.name = "scores", .value_type = scores, .max_length = 4, .flags = LW_FIELD_HAS_MAX);
     MEMBER(.name = "bonus", .value_type = bonus);
     MEMBER(.name = "order", .value_type = order);
-    ENTITY(.name = "Hero", .priority = 5, .outlives_owner = 1, .outlives_parent = 1);
+    ENTITY(.name = "Hero", .priority = 5, .owner_leaves = LW_OWNER_LEAVES_KEEP,
+           .parent_despawns = LW_PARENT_DESPAWNS_DETACH);
     const char *names[] = {"flag",  "uint8",  "uint16",  "uint32", "uint64", "int8", "int16", "int32",  "int64",
                            "single", "precise", "flat", "solid",  "turn",   "text", "blob",  "target", "player"};
     for (lw_kind kind = LW_KIND_BOOL; kind <= LW_KIND_PEER; kind++) MEMBER(.name = names[kind - 1], .value_type = kind);
@@ -64,7 +65,8 @@ static void check_same_type(const lw_schema schemas[2], lw_type one, lw_type oth
         lw_member_def x = {.size = sizeof x}, y = x;
         OK(lw_schema_member(schemas[0], one, index, &x));
         OK(lw_schema_member(schemas[1], other, index, &y));
-        CHECK(!strcmp(x.name, y.name) && x.flags == y.flags && x.bits == y.bits && x.max_length == y.max_length);
+        CHECK(!strcmp(x.name, y.name) && x.flags == y.flags && x.to == y.to && x.writer == y.writer);
+        CHECK(x.bits == y.bits && x.max_length == y.max_length);
         CHECK(x.min == y.min && x.max == y.max && x.step == y.step && x.default_count == y.default_count);
         CHECK(same_nodes(x.default_value, y.default_value, x.default_count));
         check_same_type(schemas, x.value_type, y.value_type);
@@ -76,15 +78,15 @@ static void a_built_schema_equals_its_file(const lw_schema schemas[2]) {
         lw_entity_def a = {.size = sizeof a}, b = a;
         OK(lw_schema_entity_type(schemas[0], item, &a));
         OK(lw_schema_entity_type(schemas[1], item, &b));
-        CHECK(a.interest == b.interest && a.priority == b.priority && a.outlives_owner == b.outlives_owner);
-        CHECK(a.outlives_parent == (item == HERO) && b.outlives_parent == a.outlives_parent);
+        CHECK(a.interest == b.interest && a.priority == b.priority && a.owner_leaves == b.owner_leaves);
+        CHECK(a.parent_despawns == (item == HERO) && b.parent_despawns == a.parent_despawns);
         check_same_type(schemas, a.members, b.members);
     }
     for (lw_item item = ADD; item <= FIRE; item++) {
         lw_rpc_def a = {.size = sizeof a}, b = a;
         OK(lw_schema_rpc(schemas[0], item, &a));
         OK(lw_schema_rpc(schemas[1], item, &b));
-        CHECK(a.to == b.to && !a.on == !b.on && a.delivery == b.delivery && a.any_caller == b.any_caller);
+        CHECK(a.to == b.to && !a.on == !b.on && a.delivery == b.delivery && a.caller == b.caller);
         CHECK(a.rate_calls == b.rate_calls && a.rate_period_ms == b.rate_period_ms && a.timeout_ms == b.timeout_ms);
         check_same_type(schemas, a.members, b.members);
     }
@@ -107,7 +109,7 @@ static void a_schema_describes_itself(lw_schema schema) {
     lw_rpc_def rpc = {.size = sizeof rpc};
     CHECK(lw_schema_rpc(schema, FIRE, &rpc) == LW_OK && !strcmp(rpc.on, "Hero") && rpc.rate_calls == 10);
     lw_entity_def hero = {.size = sizeof hero};
-    CHECK(lw_schema_entity_type(schema, HERO, &hero) == LW_OK && hero.priority == 5 && hero.outlives_owner);
+    CHECK(lw_schema_entity_type(schema, HERO, &hero) == LW_OK && hero.priority == 5 && hero.owner_leaves);
     lw_member_def field = {.size = sizeof field};
     CHECK(lw_schema_member(schema, hero.members, HEALTH, &field) == LW_OK && field.default_value->data.u64 == 100);
     CHECK(lw_schema_member(schema, hero.members, SCORES, &field) == LW_OK && field.max_length == 4);

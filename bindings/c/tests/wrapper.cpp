@@ -103,7 +103,7 @@ static void interest_follows_viewpoints_rooms_and_teams(Match &game) {
     CHECK(next(LW_EVENT_SPAWNED) == hero.id() && !server.room(hero));
     server.set_room(hero, 0);
     CHECK(next(LW_EVENT_DESPAWNED) == hero.id() && server.room(hero) == 0u);
-    server.set_viewpoints(peer, {Viewpoint::of(hero, 1)});
+    server.set_viewpoints(peer, {Viewpoint::following(hero, 1)});
     server.join_room(peer, 0);
     CHECK(next(LW_EVENT_SPAWNED) == hero.id());
     server.leave_room(peer, 0);
@@ -118,7 +118,7 @@ static void interest_follows_viewpoints_rooms_and_teams(Match &game) {
     uint64_t position_bytes = game.client.field_usage(HeroField::position).bytes;
     CHECK(position_bytes > 0 && server.type_usage(Hero::type).bytes > position_bytes);
     CHECK(server.rpc_usage(server.schema().rpc("add")).count == 0);
-    THROWS(STALE_ENTITY, Viewpoint::of({}, 1));
+    THROWS(STALE_ENTITY, Viewpoint::following({}, 1));
     THROWS(CONFIG, server.set_priority(hero, -1));
     THROWS(UNKNOWN_PEER, server.team(PeerId{999}));
 }
@@ -343,7 +343,7 @@ static void mesh_peers_join_group_and_part() {
     MeshPeer host = MeshPeer::host("127.0.0.1:0", application, options);
     options.listen = "127.0.0.1:0";
     MeshPeer guest = MeshPeer::connect(host.address(), application, options);
-    lw_mesh_request question = await(host, LW_MESH_EVENT_JOIN_REQUESTED).request;
+    lw_mesh_request question = await(host, LW_MESH_EVENT_JOIN_REQUEST).request;
     CHECK(host.accept(question) && !host.refuse(question));
     lw_mesh_player id = await(guest, LW_MESH_EVENT_CONNECTED).player;
     guest.set_info("Bo");

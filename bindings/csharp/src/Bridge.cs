@@ -43,19 +43,33 @@ namespace Lanewire
         Overlap = Native.LW_RANGE_OVERLAP,
     }
 
+    /// <summary>The consecutive commands in one of a client's messages.</summary>
+    public readonly struct CommandRange
+    {
+        /// <summary>The commands up to the number last: first the repeated ones, and then the fresh.</summary>
+        public CommandRange(ulong last, byte fresh, byte backup) => (Last, New, Backup) = (last, fresh, backup);
+
+        /// <summary>The number of the newest.</summary>
+        public ulong Last { get; }
+        /// <summary>How many are sent for the first time.</summary>
+        public byte New { get; }
+        /// <summary>How many before those are repeated.</summary>
+        public byte Backup { get; }
+    }
+
     /// <summary>Describes one of the engine's messages, to send.</summary>
     public struct BridgeMessage
     {
         /// <summary>The engine's number for its type.</summary>
-        public ushort Type { get; set; }
+        public ushort MessageType { get; set; }
         /// <summary>Its length, if that is not all of the data. The last byte is sent whole.</summary>
         public int? Bits { get; set; }
         /// <summary>Whether it must arrive, in order with the other reliable ones.</summary>
         public bool Reliable { get; set; }
         /// <summary>Where it came from.</summary>
         public Provenance Provenance { get; set; }
-        /// <summary>From a client: the number of its newest command, how many are new, and how many before those are repeated.</summary>
-        public (ulong Last, byte New, byte Backup) Commands { get; set; }
+        /// <summary>From a client: the commands that it holds.</summary>
+        public CommandRange Commands { get; set; }
 
         internal readonly unsafe lw_bridge_message ToNative(byte* data, int length) => new lw_bridge_message
         {
@@ -64,7 +78,7 @@ namespace Lanewire
             bits = Bits is not int bits ? checked((nuint)length * 8)
                 : bits >= 0 && bits <= length * 8L ? (nuint)bits
                 : throw new ArgumentOutOfRangeException(nameof(Bits), bits, $"the data has {length} bytes"),
-            message_type = Type,
+            message_type = MessageType,
             reliable = Reliable ? 1u : 0u,
             provenance = (uint)Provenance,
             last_command = Commands.Last,
@@ -85,7 +99,7 @@ namespace Lanewire
         /// <summary>On a client, the highest of its commands that the server had accepted, or 0.</summary>
         public ulong Acknowledged => raw.acknowledged;
         /// <summary>The engine's number for the message's type.</summary>
-        public ushort Type => (ushort)raw.message_type;
+        public ushort MessageType => (ushort)raw.message_type;
         /// <summary>Its length.</summary>
         public long Bits => (long)raw.bits;
         /// <summary>How it was sent.</summary>

@@ -117,4 +117,51 @@ namespace Lanewire
         /// <summary>Unreliable, and a message that was overtaken is dropped. For lanes only.</summary>
         Sequenced = Native.LW_DELIVERY_SEQUENCED,
     }
+
+    /// <summary>Who is sent a field.</summary>
+    public enum Audience : uint
+    {
+        /// <summary>Every peer that sees the entity.</summary>
+        All = Native.LW_AUDIENCE_ALL,
+        /// <summary>The entity's owner.</summary>
+        Owner = Native.LW_AUDIENCE_OWNER,
+        /// <summary>The entity's owner and its team.</summary>
+        Team = Native.LW_AUDIENCE_TEAM,
+    }
+
+    /// <summary>Who may write a field.</summary>
+    public enum Writer : uint
+    {
+        /// <summary>Only the server.</summary>
+        Server = Native.LW_WRITER_SERVER,
+        /// <summary>Also the peer that has the entity's authority, which is its owner unless it is lent.</summary>
+        Owner = Native.LW_WRITER_OWNER,
+    }
+
+    /// <summary>What becomes of an entity when its owner leaves.</summary>
+    public enum OwnerLeaves : uint
+    {
+        /// <summary>It is despawned.</summary>
+        Despawn = Native.LW_OWNER_LEAVES_DESPAWN,
+        /// <summary>It passes to the server.</summary>
+        Keep = Native.LW_OWNER_LEAVES_KEEP,
+    }
+
+    /// <summary>What becomes of an entity when its parent is despawned.</summary>
+    public enum ParentDespawns : uint
+    {
+        /// <summary>It is despawned too.</summary>
+        Despawn = Native.LW_PARENT_DESPAWNS_DESPAWN,
+        /// <summary>It is detached.</summary>
+        Detach = Native.LW_PARENT_DESPAWNS_DETACH,
+    }
+
+    /// <summary>Which clients may call an RPC on an entity.</summary>
+    public enum Caller : uint
+    {
+        /// <summary>The entity's owner.</summary>
+        Owner = Native.LW_CALLER_OWNER,
+        /// <summary>Any that sees the entity.</summary>
+        Any = Native.LW_CALLER_ANY,
+    }
 }

@@ -4,6 +4,7 @@
 
 using System;
 using System.Collections.Generic;
+using Lanewire.Interop;
 
 namespace Lanewire
 {
@@ -40,6 +41,37 @@ namespace Lanewire
         public static DataType Enum(string name, params Member[] variants) => new DataType(Kind.Enum, name, members: (Member[])variants.Clone());
     }
 
+    /// <summary>The grid that a field's floats are rounded to.</summary>
+    public readonly struct Quantization
+    {
+        /// <summary>From min to max, in steps.</summary>
+        public Quantization(double min, double max, double step) => (Min, Max, Step) = (min, max, step);
+
+        /// <summary>The lowest value.</summary>
+        public double Min { get; }
+        /// <summary>The highest.</summary>
+        public double Max { get; }
+        /// <summary>The distance between neighbouring values.</summary>
+        public double Step { get; }
+    }
+
+    /// <summary>How often a client may call.</summary>
+    public struct Rate
+    {
+        /// <summary>This many calls in each period. A call past that is refused.</summary>
+        public Rate(uint calls, TimeSpan period) => (Calls, Period, Kick) = (calls, period, false);
+
+        /// <summary>How many calls.</summary>
+        public uint Calls { get; }
+        /// <summary>In how long.</summary>
+        public TimeSpan Period { get; }
+        /// <summary>Whether a client that passes it is removed.</summary>
+        public bool Kick { get; set; }
+
+        internal static (uint Calls, uint PeriodMs, uint Kicks) ToNative(Rate? rate) =>
+            (rate?.Calls ?? 0, Units.Milliseconds(rate?.Period) ?? 0, rate?.Kick == true ? 1u : 0u);
+    }
+
     /// <summary>A field, a variant, an argument, a result or the input.</summary>
     public sealed class Member
     {
@@ -53,17 +85,15 @@ namespace Lanewire
         /// <summary>The value until it is written.</summary>
         public Value? Default { get; set; }
         /// <summary>Quantizes a float or a vector.</summary>
-        public (double Min, double Max, double Step)? Range { get; set; }
+        public Quantization? Quantization { get; set; }
         /// <summary>The bits for each component of a rotation.</summary>
         public uint? Bits { get; set; }
         /// <summary>The most bytes or elements.</summary>
         public uint? Max { get; set; }
-        /// <summary>Whether only the entity's owner is sent it.</summary>
-        public bool OwnerOnly { get; set; }
-        /// <summary>Whether only the entity's owner and its team are sent it. <see cref="OwnerOnly"/> overrides it.</summary>
-        public bool TeamOnly { get; set; }
-        /// <summary>Whether the peer that has the entity's authority, which is its owner unless it is lent, may write it.</summary>
-        public bool OwnerWrites { get; set; }
+        /// <summary>Who is sent an entity's field.</summary>
+        public Audience To { get; set; }
+        /// <summary>Who may write an entity's field.</summary>
+        public Writer Writer { get; set; }
         /// <summary>Whether it is its entity's position or, for a rotation, its rotation.</summary>
         public bool Spatial { get; set; }
 
@@ -86,10 +116,10 @@ namespace Lanewire
         public float Priority { get; set; } = 1;
         /// <summary>The most updates of one entity in a second, or 0 for every tick.</summary>
         public float UpdateRate { get; set; }
-        /// <summary>Whether one passes to the server when its owner leaves.</summary>
-        public bool OutlivesOwner { get; set; }
-        /// <summary>Whether one is detached, and not despawned, when its parent is despawned.</summary>
-        public bool OutlivesParent { get; set; }
+        /// <summary>What becomes of one when its owner leaves.</summary>
+        public OwnerLeaves OwnerLeaves { get; set; }
+        /// <summary>What becomes of one when its parent is despawned.</summary>
+        public ParentDespawns ParentDespawns { get; set; }
     }
 
     /// <summary>A remote procedure.</summary>
@@ -110,12 +140,10 @@ namespace Lanewire
         public Member? Returns { get; set; }
         /// <summary>Reliable or unreliable.</summary>
         public Delivery Delivery { get; set; }
-        /// <summary>Whether any client that sees the entity may call it, and not only the owner.</summary>
-        public bool AnyCaller { get; set; }
+        /// <summary>Which clients may call it on an entity.</summary>
+        public Caller Caller { get; set; }
         /// <summary>How often one client may call it.</summary>
-        public (uint Calls, TimeSpan Period)? Rate { get; set; }
-        /// <summary>Whether a client that passes the rate is kicked.</summary>
-        public bool RateKicks { get; set; }
+        public Rate? Rate { get; set; }
         /// <summary>How long a request waits for its result, in place of the endpoint's timeout.</summary>
         public TimeSpan? Timeout { get; set; }
     }

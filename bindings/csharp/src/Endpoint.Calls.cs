@@ -55,7 +55,7 @@ namespace Lanewire
             }
         }
 
-        internal unsafe void Fail(uint rpc, ulong peer, ulong call, string error)
+        internal unsafe void ReplyError(uint rpc, ulong peer, ulong call, string error)
         {
             using var memory = new CallMemory();
             Check(Native.lw_reply_error(Id, rpc, peer, call, memory.Text(error)));
@@ -161,6 +161,6 @@ namespace Lanewire
         public void Reply<T>(Codec<T> codec, T result) => endpoint.Reply(rpc, peer, call, codec, result);
 
         /// <summary>Answers with <see cref="ErrorCode.Failed"/> and up to 1,000 bytes of text.</summary>
-        public void Fail(string error) => endpoint.Fail(rpc, peer, call, error);
+        public void ReplyError(string error) => endpoint.ReplyError(rpc, peer, call, error);
     }
 }

@@ -111,9 +111,9 @@ namespace Lanewire
                 Fields = DescribeType(raw.members)!.Members,
                 Interest = (Interest)raw.interest,
                 Priority = raw.priority,
-                UpdateRate = (float)raw.update_rate,
-                OutlivesOwner = raw.outlives_owner != 0,
-                OutlivesParent = raw.outlives_parent != 0,
+                UpdateRate = raw.update_rate,
+                OwnerLeaves = (OwnerLeaves)raw.owner_leaves,
+                ParentDespawns = (ParentDespawns)raw.parent_despawns,
             };
         }
 
@@ -128,9 +128,8 @@ namespace Lanewire
                 Arguments = members.Where(member => !member.IsResult).ToArray(),
                 Returns = members.FirstOrDefault(member => member.IsResult),
                 Delivery = (Delivery)raw.delivery,
-                AnyCaller = raw.any_caller != 0,
-                Rate = raw.rate_calls == 0 ? null : (raw.rate_calls, TimeSpan.FromMilliseconds(raw.rate_period_ms)),
-                RateKicks = raw.rate_kicks != 0,
+                Caller = (Caller)raw.caller,
+                Rate = raw.rate_calls == 0 ? null : new Rate(raw.rate_calls, TimeSpan.FromMilliseconds(raw.rate_period_ms)) { Kick = raw.rate_kicks != 0 },
                 Timeout = raw.timeout_ms == 0 ? null : TimeSpan.FromMilliseconds(raw.timeout_ms),
             };
         }
@@ -173,12 +172,11 @@ namespace Lanewire
             return new Member(Text(raw.name), DescribeType(raw.value_type))
             {
                 Default = reader.IsEmpty ? null : reader.Read(Codec.Any),
-                Range = raw.step == 0 ? null : (raw.min, raw.max, raw.step),
+                Quantization = raw.step == 0 ? null : new Quantization(raw.min, raw.max, raw.step),
                 Bits = raw.bits == 0 ? null : raw.bits,
                 Max = (raw.flags & Native.LW_FIELD_HAS_MAX) == 0 ? null : raw.max_length,
-                OwnerOnly = (raw.flags & Native.LW_FIELD_OWNER_ONLY) != 0,
-                TeamOnly = (raw.flags & Native.LW_FIELD_TEAM_ONLY) != 0,
-                OwnerWrites = (raw.flags & Native.LW_FIELD_OWNER_WRITES) != 0,
+                To = (Audience)raw.to,
+                Writer = (Writer)raw.writer,
                 Spatial = (raw.flags & Native.LW_FIELD_SPATIAL) != 0,
                 IsResult = (raw.flags & Native.LW_FIELD_RESULT) != 0,
             };

@@ -27,8 +27,8 @@ namespace Lanewire
                 interest = (uint)entity.Interest,
                 priority = entity.Priority,
                 update_rate = entity.UpdateRate,
-                outlives_owner = entity.OutlivesOwner ? 1u : 0u,
-                outlives_parent = entity.OutlivesParent ? 1u : 0u,
+                owner_leaves = (uint)entity.OwnerLeaves,
+                parent_despawns = (uint)entity.ParentDespawns,
             };
             AddMembers(entity.Fields, memory);
             Check(Native.lw_builder_entity_type(Id, &raw));
@@ -46,12 +46,10 @@ namespace Lanewire
                 on = memory.Text(rpc.On),
                 to = (uint)rpc.To,
                 delivery = (uint)rpc.Delivery,
-                any_caller = rpc.AnyCaller ? 1u : 0u,
-                rate_calls = rpc.Rate?.Calls ?? 0,
-                rate_period_ms = Units.Milliseconds(rpc.Rate?.Period) ?? 0,
-                rate_kicks = rpc.RateKicks ? 1u : 0u,
+                caller = (uint)rpc.Caller,
                 timeout_ms = Units.Milliseconds(rpc.Timeout) ?? 0,
             };
+            (raw.rate_calls, raw.rate_period_ms, raw.rate_kicks) = Rate.ToNative(rpc.Rate);
             AddMembers(rpc.Returns == null ? rpc.Arguments : rpc.Arguments.Append(rpc.Returns).ToArray(), memory, rpc.Arguments.Count);
             Check(Native.lw_builder_rpc(Id, &raw));
             return this;
@@ -139,13 +137,16 @@ namespace Lanewire
                         default_value = nodes,
                         default_count = (nuint)values.Count,
                         value_type = types[index],
-                        flags = (member.OwnerOnly ? Native.LW_FIELD_OWNER_ONLY : 0) | (member.OwnerWrites ? Native.LW_FIELD_OWNER_WRITES : 0)
-                            | (member.Spatial ? Native.LW_FIELD_SPATIAL : 0) | (member.Max != null ? Native.LW_FIELD_HAS_MAX : 0)
-                            | (member.TeamOnly ? Native.LW_FIELD_TEAM_ONLY : 0) | (index == resultAt ? Native.LW_FIELD_RESULT : 0),
+                        flags = (member.Spatial ? Native.LW_FIELD_SPATIAL : 0) | (member.Max != null ? Native.LW_FIELD_HAS_MAX : 0)
+                            | (index == resultAt ? Native.LW_FIELD_RESULT : 0),
+                        to = (uint)member.To,
+                        writer = (uint)member.Writer,
                         bits = member.Bits ?? 0,
                         max_length = member.Max ?? 0,
+                        min = member.Quantization?.Min ?? 0,
+                        max = member.Quantization?.Max ?? 0,
+                        step = member.Quantization?.Step ?? 0,
                     };
-                    (raw.min, raw.max, raw.step) = member.Range ?? default;
                     Check(Native.lw_builder_member(Id, &raw));
                 }
             }

@@ -68,7 +68,7 @@ namespace Lanewire
         {
             fixed (Viewpoint* first = viewpoints)
             {
-                Check(Native.lw_server_set_viewpoints(Id, peer.Number, (lw_viewpoint*)first, (nuint)viewpoints.Length));
+                Check(Native.lw_server_set_viewpoints(Id, peer.Number, (lw_viewpoint*)first, (nuint)viewpoints.Length, (nuint)sizeof(lw_viewpoint)));
             }
         }
 

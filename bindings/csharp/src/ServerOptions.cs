@@ -58,12 +58,8 @@ namespace Lanewire
         public uint? MaxUnreliableBytes { get; set; }
         /// <summary>The most requests to one peer that may wait for a result.</summary>
         public uint? MaxRequests { get; set; }
-        /// <summary>How many calls one peer may make in each <see cref="RatePeriod"/>, over all RPCs; or 0 for no limit.</summary>
-        public uint? RateCalls { get; set; }
-        /// <summary>The period of <see cref="RateCalls"/>.</summary>
-        public TimeSpan? RatePeriod { get; set; }
-        /// <summary>If true, a peer that passes that rate is kicked.</summary>
-        public bool RateKicks { get; set; }
+        /// <summary>How often one peer may call, over all RPCs.</summary>
+        public Rate? CallRate { get; set; }
         /// <summary>How long a request waits for its result, unless its RPC says.</summary>
         public TimeSpan? RequestTimeout { get; set; }
         /// <summary>How long a peer's game may go without polling.</summary>
@@ -127,9 +123,7 @@ namespace Lanewire
             raw.max_client_message_bytes = MaxClientMessageBytes ?? raw.max_client_message_bytes;
             raw.max_unreliable_bytes = MaxUnreliableBytes ?? raw.max_unreliable_bytes;
             raw.max_requests = MaxRequests ?? raw.max_requests;
-            raw.rate_calls = RateCalls ?? raw.rate_calls;
-            raw.rate_period_ms = Units.Milliseconds(RatePeriod) ?? raw.rate_period_ms;
-            raw.rate_kicks = RateKicks ? 1u : 0u;
+            (raw.rate_calls, raw.rate_period_ms, raw.rate_kicks) = Rate.ToNative(CallRate);
             raw.request_timeout_ms = Units.Milliseconds(RequestTimeout) ?? raw.request_timeout_ms;
             raw.stall_timeout_ms = Units.Milliseconds(StallTimeout) ?? raw.stall_timeout_ms;
             raw.linger_ms = Units.Milliseconds(Linger) ?? raw.linger_ms;

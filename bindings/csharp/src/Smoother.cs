@@ -19,7 +19,7 @@ namespace Lanewire
         public Smoother(TimeSpan halfLife, float snapDistance = float.MaxValue)
         {
             Library.Load();
-            raw = new lw_smoother { half_life_us = Units.Microseconds(halfLife), snap_distance = snapDistance };
+            raw = new lw_smoother { size = (nuint)sizeof(lw_smoother), half_life_us = Units.Microseconds(halfLife), snap_distance = snapDistance };
         }
 
         /// <summary>Takes the predicted pose from before and after a replay.</summary>

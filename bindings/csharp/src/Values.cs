@@ -40,8 +40,11 @@ namespace Lanewire
         /// <summary>Starts a struct. Add all of its fields next, in the schema's order.</summary>
         public Values Struct(int fields) => Node(Kind.Struct, fields, 0);
 
-        /// <summary>Adds a variant by its place in the schema. If it carries a value, add that next.</summary>
-        public Values Variant(int index, bool carries = false) => Node(Kind.Enum, carries ? 1 : 0, (ulong)index);
+        /// <summary>Adds a variant that carries nothing, by its place in the schema.</summary>
+        public Values Variant(int index) => Node(Kind.Enum, 0, (ulong)index);
+
+        /// <summary>Starts a variant that carries a value. Add that next.</summary>
+        public Values VariantWithValue(int index) => Node(Kind.Enum, 1, (ulong)index);
 
         internal Values Node(Kind kind, int count, ulong word)
         {
@@ -116,6 +119,10 @@ namespace Lanewire
     {
         private int position;
         private int end;
+
+        internal ValueReader()
+        {
+        }
 
         internal Values Source { get; } = new Values();
 

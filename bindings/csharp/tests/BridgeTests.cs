@@ -35,16 +35,16 @@ namespace Lanewire.Tests
                     seen.Add($"{b.Provenance} {b.Range} {b.SkipCommands}+{b.RunCommands} from {b.FirstCommand} {b.DroppedCommands}/{b.LostCommands}");
                 }
             };
-            pair.Client.Send(new BridgeMessage { Provenance = Provenance.Move, Commands = (10, 1, 0) }, Bytes);
-            pair.Client.Send(new BridgeMessage { Provenance = Provenance.Move, Commands = (15, 2, 2) }, Bytes);
+            pair.Client.Send(new BridgeMessage { Provenance = Provenance.Move, Commands = new CommandRange(10, 1, 0) }, Bytes);
+            pair.Client.Send(new BridgeMessage { Provenance = Provenance.Move, Commands = new CommandRange(15, 2, 2) }, Bytes);
             pair.Until(() => seen.Count == 2);
             Equal("Move First 0+1 from 10 0/0, Move Gap 0+4 from 12 3/1", string.Join(", ", seen));
             var stats = pair.Server.GetBridgeStats(pair.Client.PeerId);
             Equal((2ul, 15ul, 2ul, 1ul, 32, true), (stats.Delivered, stats.LastCommand, stats.CommandsRecovered, stats.CommandsLost, stats.Window, stats.Automatic));
 
             seen.Clear();
-            pair.OnClient = e => seen.Add($"{e.Kind} {e.Bridge.Update} {e.Bridge.Acknowledged} {e.Bridge.Type} {e.Bridge.Bits} {e.Bridge.Reliable} {BitConverter.ToString(e.Data.ToArray())}");
-            pair.Server.Broadcast(new BridgeMessage { Type = 700, Bits = 11, Reliable = true }, Bytes);
+            pair.OnClient = e => seen.Add($"{e.Kind} {e.Bridge.Update} {e.Bridge.Acknowledged} {e.Bridge.MessageType} {e.Bridge.Bits} {e.Bridge.Reliable} {BitConverter.ToString(e.Data.ToArray())}");
+            pair.Server.Broadcast(new BridgeMessage { MessageType = 700, Bits = 11, Reliable = true }, Bytes);
             pair.Until(() => seen.Count == 3);
             Equal("BridgeStart 1 15 0 0 False |BridgeMessage 1 15 700 11 True AB-05|BridgeEnd 1 15 0 0 False ", string.Join("|", seen));
         }
@@ -62,7 +62,7 @@ namespace Lanewire.Tests
                 {
                     pair.Server.Send(peer, new BridgeMessage { Bits = 10, Provenance = Provenance.Effect }, Bytes);
                 }
-                pair.Client.Send(new BridgeMessage { Commands = (frame, 1, 0) }, Bytes);
+                pair.Client.Send(new BridgeMessage { Commands = new CommandRange(frame, 1, 0) }, Bytes);
                 pair.Step();
                 var (held, allocated) = (pair.Client.GetBridgeStats().Held, GC.GetAllocatedBytesForCurrentThread() - before);
                 Assert(frame < 10 || (allocated == 0 && bits == 1024 && held == 0), $"{allocated} bytes for {bits} bits");
@@ -76,7 +76,7 @@ namespace Lanewire.Tests
             Throws<ArgumentOutOfRangeException>(() => pair.Client.Send(new BridgeMessage { Bits = 25 }, Bytes));
             Throws<ArgumentOutOfRangeException>(() => pair.Client.Send(new BridgeMessage { Bits = -1 }, Bytes));
             Refused(ErrorCode.Argument, () => pair.Client.Send(new BridgeMessage { Provenance = (Provenance)8 }, Bytes));
-            Refused(ErrorCode.NotAllowed, () => pair.Client.Send(new BridgeMessage { Commands = (1, 1, 1) }, Bytes));
+            Refused(ErrorCode.NotAllowed, () => pair.Client.Send(new BridgeMessage { Commands = new CommandRange(1, 1, 1) }, Bytes));
             Refused(ErrorCode.UnknownPeer, () => pair.Server.Send(default, reliable, Bytes));
             Array.ForEach(new[] { -1, 0, 129 }, window => Refused(ErrorCode.Config, () => pair.Client.SetBridgeWindow(window)));
             pair.Server.SetBridgeWindow(64, peer);

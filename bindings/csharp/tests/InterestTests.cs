@@ -23,7 +23,7 @@ namespace Lanewire.Tests
             using var builder = new SchemaBuilder("copy");
             using var copy = builder.Add(Game9ABC_.Schema.EntityTypes[(int)Scout.Type.Number]).Build();
             var scout = copy.EntityTypes[0];
-            Equal((Interest.Distance, 0.1f, 7.5f, true), (scout.Interest, scout.Priority, scout.UpdateRate, scout.Fields[1].TeamOnly));
+            Equal((Interest.Distance, 0.1f, 7.5f, Audience.Team), (scout.Interest, scout.Priority, scout.UpdateRate, scout.Fields[1].To));
             Refused(ErrorCode.Schema, () => builder.Add(new EntityDef("Odd") { UpdateRate = -1 }).Build());
         }
 

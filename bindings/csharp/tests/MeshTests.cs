@@ -145,13 +145,13 @@ namespace Lanewire.Tests
             using var ada = Host(new PeerOptions { VetJoins = true });
             var options = new PeerOptions { Name = "Bo", Data = Bytes("cap"), JoinData = Bytes("ticket"), VetAddresses = true, Listen = AnyPort };
             var joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
-            var asked = Next<PeerEvent.JoinRequested>(ada);
+            var asked = Next<PeerEvent.JoinRequest>(ada);
             Equal(("Bo", "cap", "ticket"), (asked.Name, Text(asked.Data), Text(asked.JoinData)));
             Assert(ada.Refuse(asked.Request, Bytes("not yet")) && !ada.Accept(asked.Request));
             Equal("not yet", Text(Throws<JoinException>(() => Finish(joining)).Termination.Data));
 
             joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
-            asked = Next<PeerEvent.JoinRequested>(ada);
+            asked = Next<PeerEvent.JoinRequest>(ada);
             ada.Accept(asked.Request, Bytes("welcome"));
             using var bo = Finish(joining);
             Equal(("welcome", asked.Address), (Text(Next<PeerEvent.Connected>(bo).Reply), bo.LocalAddress));
@@ -163,7 +163,7 @@ namespace Lanewire.Tests
                 return true;
             };
             joining = Peer.ConnectAsync(ada.LocalAddress, Game, options);
-            ada.Accept(Next<PeerEvent.JoinRequested>(ada).Request);
+            ada.Accept(Next<PeerEvent.JoinRequest>(ada).Request);
             var proposed = Next<PeerEvent.AddressProposed>(bo);
             bo.Accept(proposed.Request);
             using var cy = Finish(joining);

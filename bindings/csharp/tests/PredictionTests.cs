@@ -124,9 +124,9 @@ namespace Lanewire.Tests
         {
             using var builder = new SchemaBuilder("built");
             Assert(builder.Build().Input == null);
-            using var schema = builder.SetInput(new Member("", Kind.F32) { Range = (0, 8, 0.5) }).Build();
+            using var schema = builder.SetInput(new Member("", Kind.F32) { Quantization = new Quantization(0, 8, 0.5) }).Build();
             using var pair = new Pair(schema, clientKnowsSchema: false, clientOptions: new ClientOptions { Clock = true });
-            Equal((Kind.F32, 0.5), (pair.Client.Schema.Input!.Type!.Kind, pair.Client.Schema.Input.Range!.Value.Step));
+            Equal((Kind.F32, 0.5), (pair.Client.Schema.Input!.Type!.Kind, pair.Client.Schema.Input.Quantization!.Value.Step));
             pair.Until(() => pair.Client.Time != null);
             Assert(pair.Server.GetInput(Codec.F32, pair.Client.PeerId) == null);
             Equal(1.5f, pair.Client.GetInput(Codec.F32, pair.Client.SendInput(Codec.F32, 1.6f)));

@@ -44,12 +44,12 @@ namespace Lanewire.Tests
         private static void ABuiltTypeMayOutliveItsParent()
         {
             using var builder = new SchemaBuilder("built");
-            using var schema = builder.Add(new EntityDef("Rider") { OutlivesParent = true }).Build();
+            using var schema = builder.Add(new EntityDef("Rider") { ParentDespawns = ParentDespawns.Detach }).Build();
             using var server = Server.Listen(null, schema);
             var (below, above) = (server.Spawn(schema.EntityType("Rider")), server.Spawn(schema.EntityType("Rider")));
             server.SetParent(above, below);
             server.Despawn(below);
-            Assert(schema.EntityTypes[0].OutlivesParent && server.ParentOf(above).IsNone);
+            Assert(schema.EntityTypes[0].ParentDespawns == ParentDespawns.Detach && server.ParentOf(above).IsNone);
             Refused(ErrorCode.Config, () => Server.Listen(null, schema, new ServerOptions { WriteBytesPerSecond = 0 }));
         }
 

@@ -50,7 +50,7 @@ namespace Lanewire.Tests
             source.Cancel();
             Assert(!cancelled.IsCompleted, "a task ended outside Poll");
             calls[1].Reply(0);
-            calls[0].Fail("not today");
+            calls[0].ReplyError("not today");
             pair.Until(() => ignored.IsCompleted);
             Assert(cancelled.IsCanceled && rpc.Enter(4, source.Token).IsCanceled);
             Equal("not today", failed.Exception!.InnerException!.Message);

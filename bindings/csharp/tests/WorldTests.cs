@@ -131,7 +131,7 @@ namespace Lanewire.Tests
             var motto = new Member("motto", Kind.String) { Default = Value.Of(Codec.String, "hi"), Max = 8 };
             using var builder = new SchemaBuilder("built");
             using var schema = builder
-                .Add(new EntityDef("Hero") { Fields = new[] { motto, new Member("bag", bag), new Member("x", Kind.F32) { Range = (0, 8, 0.5) } } })
+                .Add(new EntityDef("Hero") { Fields = new[] { motto, new Member("bag", bag), new Member("x", Kind.F32) { Quantization = new Quantization(0, 8, 0.5) } } })
                 .Add(new RpcDef("ask", Recipient.Server) { On = "Hero", Arguments = new[] { motto }, Returns = new Member("", Kind.Bool) })
                 .Add(new LaneDef("voice", Delivery.Sequenced) { Compress = true }).Build();
             using var pair = new Pair(schema, clientKnowsSchema: false);
@@ -140,7 +140,7 @@ namespace Lanewire.Tests
             var (seen, reader) = (pair.Client.Schema, pair.Client.Read(hero));
             Equal(("hi", Kind.Map, 0f), (reader.Read(Codec.Any).As(Codec.String), reader.Read(Codec.Any).Kind, reader.Read(Codec.F32)));
             var (fields, ask) = (seen.EntityTypes[0].Fields, seen.Rpcs[0]);
-            Equal(("built", 8u, 0.5), (seen.Name, fields[0].Max!.Value, fields[2].Range!.Value.Step));
+            Equal(("built", 8u, 0.5), (seen.Name, fields[0].Max!.Value, fields[2].Quantization!.Value.Step));
             Equal("Raw", fields[1].Type!.Element!.Members[0].Type!.Members[0].Name);
             Equal(("Hero", 1, Kind.Bool), (ask.On, ask.Arguments.Count, ask.Returns!.Type!.Kind));
             Equal(Delivery.Sequenced, seen.Lanes[(int)seen.Lane("voice").Number].Delivery);

@@ -2,11 +2,11 @@
 
 import java.net.URI
 import java.time.Duration
+import lanewire.Audience
 import lanewire.Client
 import lanewire.ClientEvent
 import lanewire.EntityDef
-import lanewire.ErrorKind
-import lanewire.FailureKind
+import lanewire.ErrorCode
 import lanewire.Faults
 import lanewire.FieldDef
 import lanewire.FieldType
@@ -25,10 +25,10 @@ private val health = FieldDef("health", FieldType.simple("u8"), defaultValue = V
 private val ask = RpcDef("ask", Recipient.SERVER, returns = health)
 private val schema = buildSchema("tests", listOf(EntityDef("Boss", listOf(health))), listOf(ask))
 
-private fun refused(kind: ErrorKind, text: String, action: () -> Unit) {
+private fun refused(code: ErrorCode, text: String, action: () -> Unit) {
     val error = runCatching(action).exceptionOrNull()
-    check(error is LanewireException.Refused && error.kind == kind && text in error.text) {
-        "expected $kind with \"$text\", found $error"
+    check(error is LanewireException.Failed && error.code == code && text in error.text) {
+        "expected $code with \"$text\", found $error"
     }
 }
 
@@ -45,11 +45,11 @@ private fun stepUntil(server: Server, client: Client, condition: () -> Boolean) 
 
 private fun badInputIsRefusedWithItsCause() = Server.listen(listOf(), schema).use { server ->
     val boss = server.spawn("Boss", mapOf())
-    refused(ErrorKind.BAD_VALUE, "256") { server.set(boss, "health", Value.Signed(256)) }
+    refused(ErrorCode.VALUE, "256") { server.set(boss, "health", Value.Signed(256)) }
     check(server.read(boss) == mapOf("health" to Value.Unsigned(100u)))
-    refused(ErrorKind.CONFIG, "tick_rate") { Server.listen(listOf(), schema, ServerOptions(tickRate = 0u)) }
+    refused(ErrorCode.CONFIG, "tick_rate") { Server.listen(listOf(), schema, ServerOptions(tickRate = 0u)) }
     server.shutdown()
-    refused(ErrorKind.SHUT_DOWN, "shut down") { server.tick() }
+    refused(ErrorCode.SHUT_DOWN, "shut down") { server.tick() }
 }
 
 private fun aLocalClientGetsTheServersFailure() = Server.listen(listOf(), schema).use { server ->
@@ -67,13 +67,13 @@ private fun aLocalClientGetsTheServersFailure() = Server.listen(listOf(), schema
             }
         }
         val failure = reply.outcome.failure
-        check(failure?.kind == FailureKind.FAILED && failure.text == "n\u00f6") { "$reply" }
+        check(failure?.code == ErrorCode.FAILED && failure.text == "n\u00f6") { "$reply" }
     }
 }
 
 private fun aViewpointAndATeamShowAScoutAndItsPlan() {
     val at = FieldDef("at", FieldType.simple("vec3"), spatial = true)
-    val plan = FieldDef("plan", FieldType.simple("u8"), teamOnly = true)
+    val plan = FieldDef("plan", FieldType.simple("u8"), to = Audience.TEAM)
     val scouts = buildSchema("scouts", listOf(EntityDef("Scout", listOf(at, plan), Interest.DISTANCE, 0.5f, 30f)))
     Server.listen(listOf(), scouts, ServerOptions(gridCellSize = 4f)).use { server ->
         Client.connectLocal(server).use { client ->
@@ -88,7 +88,7 @@ private fun aViewpointAndATeamShowAScoutAndItsPlan() {
             server.setPeerTeam(peer, 0u)
             until { client.get(scout, "plan") == Value.Unsigned(9u) }
             check(client.typeUsage("Scout").count >= 2u)
-            refused(ErrorKind.CONFIG, "radius") { server.setViewpoints(peer, listOf(Viewpoint.Following(scout, -1f))) }
+            refused(ErrorCode.CONFIG, "radius") { server.setViewpoints(peer, listOf(Viewpoint.Following(scout, -1f))) }
         }
     }
 }
@@ -99,7 +99,7 @@ private fun aTreeFollowsItsPeerToAnotherMap() = Server.listen(listOf(), schema).
         server.setParent(pet, boss)
         server.setGroup(pet, 0u)
         stepUntil(server, client) { client.contains(pet) }
-        refused(ErrorKind.NO_AUTHORITY, "may not write") { client.set(pet, "health", Value.Signed(1)) }
+        refused(ErrorCode.NO_AUTHORITY, "may not write") { client.set(pet, "health", Value.Signed(1)) }
         val cave = server.createMap("cave")
         server.setMap(boss, cave)
         server.movePeer(server.peers().single(), cave)
@@ -109,7 +109,7 @@ private fun aTreeFollowsItsPeerToAnotherMap() = Server.listen(listOf(), schema).
         stepUntil(server, client) { client.isSynced() }
         check(client.children(boss) == listOf(pet) && client.groupMembers(0u) == listOf(pet))
         server.changeMap("dunes", listOf())
-        refused(ErrorKind.UNKNOWN_MAP, "does not exist") { server.mapName(cave) }
+        refused(ErrorCode.UNKNOWN_MAP, "does not exist") { server.mapName(cave) }
     }
 }
 
@@ -133,7 +133,7 @@ private fun anInputCrossesALossyLink() {
 private fun leavingUseFreesThePort() {
     val url = Server.listen(listOf("quic://127.0.0.1:0"), schema).use { server ->
         val taken = "quic://127.0.0.1:${URI(server.joinUrl()).port}"
-        refused(ErrorKind.LINK, "cannot listen") { Server.listen(listOf(taken), schema) }
+        refused(ErrorCode.LINK, "cannot listen") { Server.listen(listOf(taken), schema) }
         taken
     }
     Server.listen(listOf(url), schema).close()

@@ -3,12 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use lanewire::schema::{
-    self as native, Audience, Caller, Field, MAX_DEPTH, OwnerLeaves, ParentDespawns, Type, Writer,
-};
+use lanewire::schema::{self as native, Field, MAX_DEPTH, Type};
 
-use crate::error::{ErrorKind, Result};
-use crate::options::{Delivery, Interest, Rate, Recipient};
+use crate::choices::{Audience, Caller, Delivery, Interest, OwnerLeaves, ParentDespawns, Recipient, Writer};
+use crate::error::{ErrorCode, Result};
+use crate::options::Rate;
 use crate::schema::Schema;
 use crate::value::Value;
 
@@ -24,7 +23,7 @@ impl FieldType {
     fn around(ty: Type, depths: impl IntoIterator<Item = usize>) -> Result<Arc<Self>> {
         let depth = 1 + depths.into_iter().max().unwrap_or(0);
         if depth > MAX_DEPTH {
-            return Err(ErrorKind::Schema.because(format!("types nest more than {MAX_DEPTH} deep")));
+            return Err(ErrorCode::Schema.because(format!("types nest more than {MAX_DEPTH} deep")));
         }
         Ok(Arc::new(Self { ty, depth }))
     }
@@ -35,7 +34,7 @@ impl FieldType {
     /// A built-in type, such as `u8` or `vec3`.
     #[uniffi::constructor]
     pub fn simple(name: &str) -> Result<Arc<Self>> {
-        let unknown = || ErrorKind::Schema.because(format!("{name:?} is not a built-in type"));
+        let unknown = || ErrorCode::Schema.because(format!("{name:?} is not a built-in type"));
         Ok(Arc::new(Self { ty: Type::simple(name).ok_or_else(unknown)?, depth: 0 }))
     }
 
@@ -110,18 +109,15 @@ pub struct FieldDef {
     /// The most bytes or elements.
     #[uniffi(default = None)]
     pub max: Option<u32>,
-    /// Only the entity's owner is sent it.
-    #[uniffi(default = false)]
-    pub owner_only: bool,
-    /// The peer that has the entity's authority may write it. That is its owner, unless it is lent.
-    #[uniffi(default = false)]
-    pub owner_writes: bool,
+    /// All who see the entity are sent it, unless this says otherwise.
+    #[uniffi(default = None)]
+    pub to: Option<Audience>,
+    /// Only the server writes it, unless this says otherwise.
+    #[uniffi(default = None)]
+    pub writer: Option<Writer>,
     /// It is the entity's position.
     #[uniffi(default = false)]
     pub spatial: bool,
-    /// Only the entity's owner and its team are sent it. `owner_only` overrides it.
-    #[uniffi(default = false)]
-    pub team_only: bool,
 }
 
 impl From<&FieldDef> for Field {
@@ -134,12 +130,8 @@ impl From<&FieldDef> for Field {
             field = field.default(value.clone());
         }
         (field.bounds.bits, field.bounds.max, field.spatial) = (def.bits, def.max, def.spatial);
-        field.to = match (def.owner_only, def.team_only) {
-            (true, _) => Audience::Owner,
-            (false, true) => Audience::Team,
-            (false, false) => Audience::All,
-        };
-        field.writer = if def.owner_writes { Writer::Owner } else { Writer::Server };
+        field.to = def.to.map_or(field.to, Into::into);
+        field.writer = def.writer.map_or(field.writer, Into::into);
         field
     }
 }
@@ -158,12 +150,12 @@ pub struct EntityDef {
     /// The most updates of one entity in a second.
     #[uniffi(default = None)]
     pub update_rate: Option<f32>,
-    /// An entity is kept when its owner leaves.
-    #[uniffi(default = false)]
-    pub outlives_owner: bool,
-    /// An entity is detached when its parent is despawned, and not despawned with it.
-    #[uniffi(default = false)]
-    pub outlives_parent: bool,
+    /// An entity is despawned when its owner leaves, unless this says otherwise.
+    #[uniffi(default = None)]
+    pub owner_leaves: Option<OwnerLeaves>,
+    /// An entity is despawned with its parent, unless this says otherwise.
+    #[uniffi(default = None)]
+    pub parent_despawns: Option<ParentDespawns>,
 }
 
 impl From<EntityDef> for native::EntityDef {
@@ -172,9 +164,9 @@ impl From<EntityDef> for native::EntityDef {
         made.fields = def.fields.iter().map(Field::from).collect();
         made.update_rate = def.update_rate;
         made.interest = def.interest.map_or(made.interest, Into::into);
-        made.parent_despawns =
-            if def.outlives_parent { ParentDespawns::Detach } else { ParentDespawns::Despawn };
-        made.owner_leaves(if def.outlives_owner { OwnerLeaves::Keep } else { OwnerLeaves::Despawn })
+        made.parent_despawns = def.parent_despawns.map_or(made.parent_despawns, Into::into);
+        made.owner_leaves = def.owner_leaves.map_or(made.owner_leaves, Into::into);
+        made
     }
 }
 
@@ -191,9 +183,9 @@ pub struct RpcDef {
     /// The entity type that it is called on.
     #[uniffi(default = None)]
     pub on: Option<String>,
-    /// Peers that do not own the entity may call it too.
-    #[uniffi(default = false)]
-    pub any_caller: bool,
+    /// Only the entity's owner may call it, unless this says otherwise.
+    #[uniffi(default = None)]
+    pub caller: Option<Caller>,
     /// It is reliable, unless this says otherwise.
     #[uniffi(default = None)]
     pub delivery: Option<Delivery>,
@@ -212,7 +204,8 @@ impl From<RpcDef> for native::RpcDef {
         made.args = def.args.iter().map(Field::from).collect();
         made.delivery = def.delivery.map_or(made.delivery, Into::into);
         (made.on, made.rate, made.timeout) = (def.on, def.rate.map(Into::into), def.timeout);
-        made.caller(if def.any_caller { Caller::Any } else { Caller::Owner })
+        made.caller = def.caller.map_or(made.caller, Into::into);
+        made
     }
 }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use lanewire::sim::{Direction, FaultControl};
 use lanewire::{ClientBuilder, ClientStatus, EntityId, PeerId};
 
-use crate::endpoint::{Slot, known, shared_methods};
-use crate::error::{ErrorKind, Result};
+use crate::endpoint::{Slot, shared_methods};
+use crate::error::{ErrorCode, Result};
 use crate::events::{ClientEvent, Disconnect};
 use crate::faults::Faults;
 use crate::options::ClientOptions;
-use crate::schema::Schema;
+use crate::schema::{Schema, known};
 use crate::server::Server;
 use crate::stats::PeerStats;
 use crate::value::{Named, Value};
@@ -58,7 +58,7 @@ impl Client {
 
     /// Replaces the faults of a local client's link.
     pub fn set_faults(&self, to_server: Faults, to_client: Faults) -> Result<()> {
-        let remote = || ErrorKind::NotAllowed.because("only a local client's link has simulated faults");
+        let remote = || ErrorCode::NotAllowed.because("only a local client's link has simulated faults");
         let control = self.1.as_ref().ok_or_else(remote)?;
         control.set_direction(Direction::ToServer, to_server.into());
         control.set_direction(Direction::ToClient, to_client.into());

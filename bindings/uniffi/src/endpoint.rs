@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use lanewire::{CloseCode, Reason};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorCode, Result};
 
 /// A server or a client that any thread may call, until it is shut down.
 pub(crate) struct Slot<T>(Mutex<Option<T>>);
@@ -18,13 +18,13 @@ impl<T> Slot<T> {
     /// A panic becomes an error, and poisons the lock so that half-changed state is not used again.
     pub(crate) fn with<R>(&self, action: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
         let locked = || {
-            let mut slot = self.0.lock().map_err(|_| ErrorKind::Bug.because("an earlier call panicked"))?;
-            action(slot.as_mut().ok_or_else(|| ErrorKind::ShutDown.because("this has been shut down"))?)
+            let mut slot = self.0.lock().map_err(|_| ErrorCode::Panic.because("an earlier call panicked"))?;
+            action(slot.as_mut().ok_or_else(|| ErrorCode::ShutDown.because("this has been shut down"))?)
         };
         catch_unwind(AssertUnwindSafe(locked)).unwrap_or_else(|panic| {
             let text = panic.downcast_ref::<String>().map(String::as_str);
             let text = text.or_else(|| panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-            Err(ErrorKind::Bug.because(format!("Lanewire panicked: {text}")))
+            Err(ErrorCode::Panic.because(format!("Lanewire panicked: {text}")))
         })
     }
 
@@ -38,11 +38,6 @@ pub(crate) fn reason(text: String, game_code: Option<u16>, otherwise: CloseCode)
     Reason::new(game_code.map_or(otherwise, CloseCode::game), text)
 }
 
-/// A session's schema, which a client may lack until it has connected.
-pub(crate) fn known<'a>(schema: impl Into<Option<&'a lanewire::Schema>>) -> Result<&'a lanewire::Schema> {
-    Ok(schema.into().ok_or(lanewire::Error::NotConnected)?)
-}
-
 /// The Rust server and client have these methods under the same names, and no trait in common.
 macro_rules! shared_methods {
     ($endpoint:ident, $event:ident) => {
@@ -52,9 +47,9 @@ macro_rules! shared_methods {
             use std::time::Duration;
 
             use lanewire::{CloseCode, EntityId, GroupId, PeerId};
-            use $crate::endpoint::{known, reason};
+            use $crate::endpoint::reason;
             use $crate::events::IncomingCall;
-            use $crate::schema::Schema;
+            use $crate::schema::{Schema, known};
             use $crate::stats::Usage;
             use $crate::value::{Named, Value};
 

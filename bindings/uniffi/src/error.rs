@@ -7,7 +7,7 @@ pub(crate) type Result<T, E = LanewireError> = std::result::Result<T, E>;
 
 /// What sort of thing went wrong.
 #[derive(Clone, Copy, Debug, uniffi::Enum)]
-pub enum ErrorKind {
+pub enum ErrorCode {
     /// The entity has been despawned, or this client cannot see it.
     StaleEntity,
     /// The peer has left, or is not at the step that the call needs.
@@ -21,7 +21,7 @@ pub enum ErrorKind {
     /// The entity is of another type than the call needs.
     WrongType,
     /// A value does not fit its field.
-    BadValue,
+    Value,
     /// Only the entity's owner may do this.
     NotOwner,
     /// The schema or the state of the world does not let this side do this.
@@ -39,11 +39,25 @@ pub enum ErrorKind {
     /// The server or client has been shut down.
     ShutDown,
     /// A bug in Lanewire. The server or client can only be shut down.
-    Bug,
+    Panic,
     /// Only the peer that has the entity's authority may write it.
     NoAuthority,
     /// The map has been removed or replaced.
     UnknownMap,
+    /// The other side's game answered a request with an error.
+    Failed,
+    /// The entity of a call was gone when it arrived.
+    EntityGone,
+    /// The caller has passed a rate.
+    RateLimited,
+    /// The other side does not have the RPC.
+    UnknownRpc,
+    /// No answer came in time. The call may still have run.
+    Timeout,
+    /// The session ended first. The call may still have run.
+    Disconnected,
+    /// The call was on an entity, and the peer was moved to another map. The call may still have run.
+    MapChanged,
 }
 
 /// Why a call was refused. A refused call changes nothing.
@@ -51,35 +65,35 @@ pub enum ErrorKind {
 pub enum LanewireError {
     /// `text` names the cause.
     #[error("{text}")]
-    Refused { kind: ErrorKind, text: String },
+    Failed { code: ErrorCode, text: String },
 }
 
-impl ErrorKind {
+impl ErrorCode {
     pub(crate) fn because(self, cause: impl ToString) -> LanewireError {
-        LanewireError::Refused { kind: self, text: cause.to_string() }
+        LanewireError::Failed { code: self, text: cause.to_string() }
     }
 }
 
 impl From<Error> for LanewireError {
     fn from(error: Error) -> Self {
-        let kind = match error {
-            Error::StaleEntity(_) => ErrorKind::StaleEntity,
-            Error::UnknownPeer(_) => ErrorKind::UnknownPeer,
-            Error::NotConnected => ErrorKind::NotConnected,
-            Error::NotInSchema { .. } => ErrorKind::NotInSchema,
-            Error::NotOnServer { .. } => ErrorKind::NotOnServer,
-            Error::WrongType { .. } => ErrorKind::WrongType,
-            Error::Value(_) => ErrorKind::BadValue,
-            Error::NotOwner(_) => ErrorKind::NotOwner,
-            Error::NoAuthority(_) => ErrorKind::NoAuthority,
-            Error::UnknownMap(_) => ErrorKind::UnknownMap,
-            Error::NotAllowed { .. } => ErrorKind::NotAllowed,
-            Error::OverLimit { .. } => ErrorKind::OverLimit,
-            Error::WouldBlock { .. } => ErrorKind::WouldBlock,
-            Error::Config { .. } => ErrorKind::Config,
-            _ => ErrorKind::Bug,
+        let code = match error {
+            Error::StaleEntity(_) => ErrorCode::StaleEntity,
+            Error::UnknownPeer(_) => ErrorCode::UnknownPeer,
+            Error::NotConnected => ErrorCode::NotConnected,
+            Error::NotInSchema { .. } => ErrorCode::NotInSchema,
+            Error::NotOnServer { .. } => ErrorCode::NotOnServer,
+            Error::WrongType { .. } => ErrorCode::WrongType,
+            Error::Value(_) => ErrorCode::Value,
+            Error::NotOwner(_) => ErrorCode::NotOwner,
+            Error::NoAuthority(_) => ErrorCode::NoAuthority,
+            Error::UnknownMap(_) => ErrorCode::UnknownMap,
+            Error::NotAllowed { .. } => ErrorCode::NotAllowed,
+            Error::OverLimit { .. } => ErrorCode::OverLimit,
+            Error::WouldBlock { .. } => ErrorCode::WouldBlock,
+            Error::Config { .. } => ErrorCode::Config,
+            _ => ErrorCode::Panic,
         };
-        kind.because(error)
+        code.because(error)
     }
 }
 
@@ -87,19 +101,19 @@ impl From<LinkError> for LanewireError {
     fn from(error: LinkError) -> Self {
         match error {
             LinkError::Config(error) => error.into(),
-            other => ErrorKind::Link.because(other),
+            other => ErrorCode::Link.because(other),
         }
     }
 }
 
 impl From<SchemaError> for LanewireError {
     fn from(error: SchemaError) -> Self {
-        ErrorKind::Schema.because(error)
+        ErrorCode::Schema.because(error)
     }
 }
 
 impl From<LoadError> for LanewireError {
     fn from(error: LoadError) -> Self {
-        ErrorKind::Schema.because(error)
+        ErrorCode::Schema.because(error)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use lanewire::{Call, CallError, CallId, EntityId, EntityTypeId, FieldSet, LaneId, PeerId, Schema};
 
-use crate::endpoint::known;
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorCode, Result};
+use crate::schema::known;
 use crate::tickets::Ticket;
 use crate::value::Value;
 
@@ -100,51 +100,33 @@ impl IncomingCall {
     }
 
     pub(crate) fn to_answer(&self, schema: &Schema) -> Result<Call> {
-        let unasked = || ErrorKind::NotAllowed.because(format!("`{}` has no result", self.rpc));
+        let unasked = || ErrorCode::NotAllowed.because(format!("`{}` has no result", self.rpc));
         let caller = self.caller.map_or(PeerId::NONE, PeerId::from_bits);
         Ok(Call::to_answer(schema.clone(), schema.rpc(&self.rpc)?, caller, self.request.ok_or_else(unasked)?))
     }
 }
 
-/// Why a call was refused, or a request has no result.
-#[derive(uniffi::Enum)]
-pub enum FailureKind {
-    /// The other side's game answered with an error.
-    Failed,
-    EntityGone,
-    NotOwner,
-    RateLimited,
-    UnknownRpc,
-    /// No answer came in time. The call may still have run.
-    Timeout,
-    /// The session ended first. The call may still have run.
-    Disconnected,
-    BadValue,
-    /// The call was on an entity, and the peer was moved to another map. The call may still have run.
-    MapChanged,
-}
-
 /// The failure of a call. For `Failed`, the text is the other side's own.
 #[derive(uniffi::Record)]
 pub struct CallFailure {
-    pub kind: FailureKind,
+    pub code: ErrorCode,
     pub text: String,
 }
 
 impl From<CallError> for CallFailure {
     fn from(error: CallError) -> Self {
-        let kind = match error {
-            CallError::Failed(text) => return Self { kind: FailureKind::Failed, text },
-            CallError::EntityGone => FailureKind::EntityGone,
-            CallError::NotOwner => FailureKind::NotOwner,
-            CallError::RateLimited => FailureKind::RateLimited,
-            CallError::UnknownRpc => FailureKind::UnknownRpc,
-            CallError::MapChanged => FailureKind::MapChanged,
-            CallError::Timeout => FailureKind::Timeout,
-            CallError::Disconnected => FailureKind::Disconnected,
-            _ => FailureKind::BadValue,
+        let code = match error {
+            CallError::Failed(text) => return Self { code: ErrorCode::Failed, text },
+            CallError::EntityGone => ErrorCode::EntityGone,
+            CallError::NotOwner => ErrorCode::NotOwner,
+            CallError::RateLimited => ErrorCode::RateLimited,
+            CallError::UnknownRpc => ErrorCode::UnknownRpc,
+            CallError::MapChanged => ErrorCode::MapChanged,
+            CallError::Timeout => ErrorCode::Timeout,
+            CallError::Disconnected => ErrorCode::Disconnected,
+            _ => ErrorCode::Value,
         };
-        Self { kind, text: error.to_string() }
+        Self { code, text: error.to_string() }
     }
 }
 

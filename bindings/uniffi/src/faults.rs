@@ -32,6 +32,6 @@ impl From<Faults> for sim::Faults {
             .jitter(given.jitter.unwrap_or_default())
             .reordering(given.reordering)
             .duplication(given.duplication);
-        given.bytes_per_second.into_iter().fold(faults, Self::bandwidth)
+        given.bytes_per_second.into_iter().fold(faults, Self::bytes_per_second)
     }
 }

@@ -2,9 +2,10 @@
 
 use lanewire::{EntityId, PeerId, RoomId, TeamId};
 
+use crate::choices::{Interest, Visibility};
 use crate::error::Result;
-use crate::options::{Interest, Visibility, size};
 use crate::server::Server;
+use crate::value::size;
 
 /// A place that a peer sees from. Entities whose interest is distance are seen within its radius.
 #[derive(uniffi::Enum)]

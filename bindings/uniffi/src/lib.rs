@@ -5,6 +5,7 @@
 #![allow(unreachable_pub, reason = "UniFFI exports these items, and no Rust code links this library")]
 
 mod builder;
+mod choices;
 mod client;
 mod endpoint;
 mod error;

@@ -1,91 +1,13 @@
-//! The options of servers and clients, and the choices that they share with schemas.
+//! The options of servers and clients.
 
 use std::time::Duration;
 
 use lanewire::{Admission, ClientBuilder, ServerBuilder, Tick, schema};
 
+use crate::choices::Interpolation;
 use crate::listener::{Certificate, set_up_listening};
-use crate::scene::Interpolation;
 use crate::tickets::Tickets;
-
-/// Who sees an entity: everyone, its owner, its team, the peers with a viewpoint near it, or only those that it
-/// is shown to.
-#[derive(Clone, Copy, uniffi::Enum)]
-pub enum Interest {
-    Always,
-    Owner,
-    Team,
-    Distance,
-    Manual,
-}
-
-impl From<Interest> for schema::Interest {
-    fn from(choice: Interest) -> Self {
-        match choice {
-            Interest::Always => Self::Always,
-            Interest::Owner => Self::Owner,
-            Interest::Team => Self::Team,
-            Interest::Distance => Self::Distance,
-            Interest::Manual => Self::Manual,
-        }
-    }
-}
-
-/// Whether one peer sees an entity.
-#[derive(Clone, Copy, uniffi::Enum)]
-pub enum Visibility {
-    ByInterest,
-    Shown,
-    Hidden,
-}
-
-impl From<Visibility> for lanewire::Visibility {
-    fn from(choice: Visibility) -> Self {
-        match choice {
-            Visibility::ByInterest => Self::ByInterest,
-            Visibility::Shown => Self::Shown,
-            Visibility::Hidden => Self::Hidden,
-        }
-    }
-}
-
-/// How messages or calls travel. On a sequenced lane only newer messages pass.
-#[derive(Clone, Copy, uniffi::Enum)]
-pub enum Delivery {
-    Reliable,
-    Unreliable,
-    Sequenced,
-}
-
-impl From<Delivery> for schema::Delivery {
-    fn from(choice: Delivery) -> Self {
-        match choice {
-            Delivery::Reliable => Self::Reliable,
-            Delivery::Unreliable => Self::Unreliable,
-            Delivery::Sequenced => Self::Sequenced,
-        }
-    }
-}
-
-/// Who runs an RPC.
-#[derive(Clone, Copy, uniffi::Enum)]
-pub enum Recipient {
-    Server,
-    Owner,
-    Peer,
-    All,
-}
-
-impl From<Recipient> for schema::Recipient {
-    fn from(choice: Recipient) -> Self {
-        match choice {
-            Recipient::Server => Self::Server,
-            Recipient::Owner => Self::Owner,
-            Recipient::Peer => Self::Peer,
-            Recipient::All => Self::All,
-        }
-    }
-}
+use crate::value::size;
 
 /// How often a client may call.
 #[derive(Clone, Copy, uniffi::Record)]
@@ -102,11 +24,6 @@ impl From<Rate> for schema::Rate {
         let made = Self::new(rate.calls, rate.period);
         if rate.kick { made.or_kick() } else { made }
     }
-}
-
-/// A size that `usize` cannot hold is no limit.
-pub(crate) fn size(given: u64) -> usize {
-    given.try_into().unwrap_or(usize::MAX)
 }
 
 /// Copies the options that are set.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorCode, Result};
 
 /// Sleeps from one tick to the next, without drift.
 #[derive(uniffi::Object)]
@@ -14,7 +14,7 @@ impl Pacer {
     #[uniffi::constructor]
     pub fn new(ticks_per_second: u32) -> Result<Arc<Self>> {
         if ticks_per_second == 0 {
-            return Err(ErrorKind::Config.because("a pacer needs at least one tick a second"));
+            return Err(ErrorCode::Config.because("a pacer needs at least one tick a second"));
         }
         Ok(Arc::new(Self(Mutex::new(lanewire::Pacer::new(ticks_per_second)))))
     }

@@ -5,29 +5,12 @@ use std::time::Duration;
 
 use lanewire::{EntityId, PeerId};
 
+use crate::choices::Interpolation;
 use crate::client::Client;
 use crate::endpoint::Slot;
-use crate::error::{ErrorKind, Result};
+use crate::error::{ErrorCode, Result};
 use crate::server::Server;
 use crate::value::Value;
-
-/// What waits for the tick that a client draws.
-#[derive(Clone, Copy, uniffi::Enum)]
-pub enum Interpolation {
-    Off,
-    State,
-    StateAndEvents,
-}
-
-impl From<Interpolation> for lanewire::Interpolation {
-    fn from(choice: Interpolation) -> Self {
-        match choice {
-            Interpolation::Off => Self::Off,
-            Interpolation::State => Self::State,
-            Interpolation::StateAndEvents => Self::StateAndEvents,
-        }
-    }
-}
 
 /// A place and a facing in the world.
 #[derive(uniffi::Record)]
@@ -48,7 +31,7 @@ impl Pose {
     fn lower(self) -> Result<lanewire::Pose> {
         match (<[f32; 3]>::try_from(self.position), <[f32; 4]>::try_from(self.rotation)) {
             (Ok(position), Ok(rotation)) => Ok(lanewire::Pose::new(position, rotation)),
-            _ => Err(ErrorKind::BadValue.because("a pose has 3 numbers of position and 4 of rotation")),
+            _ => Err(ErrorCode::Value.because("a pose has 3 numbers of position and 4 of rotation")),
         }
     }
 }

@@ -48,3 +48,8 @@ impl Schema {
         self.0.lanes().iter().map(|def| def.name.clone()).collect()
     }
 }
+
+/// A session's schema, which a client may lack until it has connected.
+pub(crate) fn known<'a>(schema: impl Into<Option<&'a lanewire::Schema>>) -> Result<&'a lanewire::Schema> {
+    Ok(schema.into().ok_or(lanewire::Error::NotConnected)?)
+}

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::options::size;
+use crate::value::size;
 
 /// Which join tickets a server accepts. It needs at least one key. `docs/tickets.md` has the defaults.
 #[derive(uniffi::Record)]

@@ -198,3 +198,8 @@ impl<Def> Instance<Def> for Named {
         self.1.into_iter().try_for_each(|(name, value)| out.put(&name, value))
     }
 }
+
+/// A size that `usize` cannot hold is no limit.
+pub(crate) fn size(given: u64) -> usize {
+    given.try_into().unwrap_or(usize::MAX)
+}

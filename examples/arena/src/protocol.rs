@@ -1,4 +1,5 @@
-//! The schema in `arena.toml`, and Rust types for reading and writing its items.
+//! The schema in `arena.toml`, and Rust types for reading and writing its items. They are written by hand, to show
+//! the derives; `lanewire gen` would write them too.
 
 #![allow(missing_docs, reason = "arena.toml describes the fields")]
 

@@ -95,7 +95,7 @@ void Judge(PlayCall call)
         : null;
     if (refusal != null)
     {
-        call.Fail(refusal);
+        call.ReplyError(refusal);
         return;
     }
     Play(call.Target, call.Card);

@@ -65,7 +65,7 @@ impl Faults {
     }
 
     /// Carries at most this many bytes a second, and at least one.
-    pub fn bandwidth(self, bytes_per_second: u64) -> Self {
+    pub fn bytes_per_second(self, bytes_per_second: u64) -> Self {
         Self { bandwidth: Some(bytes_per_second.max(1)), ..self }
     }
 

@@ -1,4 +1,6 @@
 //! The URL that says where to listen or how to join: `quic://host:port[/path][?pin=HEX&fallback=URL]`.
+//!
+//! The `url` crate would add its tables of international names to what every browser downloads.
 
 use std::fmt;
 use std::net::Ipv6Addr;

@@ -19,7 +19,7 @@ pub struct SchemaBuilder {
     pub(super) bridge: bool,
 }
 
-/// An item of a schema: an [`EntityDef`], an [`RpcDef`] or a [`LaneDef`].
+/// An item of a schema: an [`EntityDef`], an [`RpcDef`] or a [`LaneDef`]. Only Lanewire implements it.
 pub trait Definition {
     #[doc(hidden)]
     fn add_to(self, builder: &mut SchemaBuilder);

@@ -88,6 +88,7 @@ impl Schema {
     }
 
     /// The field at this place in [`EntityDef::fields`].
+    #[doc(hidden)]
     pub fn field_at(&self, entity_type: EntityTypeId, index: usize) -> Result<FieldId, Error> {
         self.field(entity_type, FieldId::new(entity_type, index.min(MAX_FIELDS)))
     }
@@ -145,7 +146,7 @@ fn find(
     .map_err(|item| Error::NotInSchema { item })
 }
 
-/// A schema item's name, or its id.
+/// A schema item's name, or its id. Only Lanewire implements it.
 pub trait Lookup<Id> {
     #[doc(hidden)]
     fn key(&self) -> Result<Id, &str>;

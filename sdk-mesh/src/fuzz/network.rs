@@ -183,7 +183,7 @@ impl Game {
         loop {
             while let Some(event) = self.node.poll_event(now) {
                 assert!(!self.has_ended && self.is_in_order(&event), "{event:?} is out of order");
-                if let Event::JoinRequested { request, .. } | Event::AddressProposed { request, .. } = event {
+                if let Event::JoinRequest { request, .. } | Event::AddressProposed { request, .. } = event {
                     // The question may have lapsed.
                     _ = self.node.accept(now, request, &[]);
                 }

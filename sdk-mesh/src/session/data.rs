@@ -50,7 +50,7 @@ impl Member {
                     cx.net.send(cx.now, conn, message.clone());
                 }
                 (false, None) if player == self.me => {
-                    cx.events.push(Event::Data { from: player, bytes: bytes.to_vec() })
+                    cx.events.push(Event::Data { from: player, data: bytes.to_vec() })
                 }
                 _ => receipt.result = Err(Failure::Undelivered),
             }
@@ -105,7 +105,7 @@ impl Member {
         if !reliable && cx.events.is_full_of(from) {
             return;
         }
-        let queued = Queued { event: Event::Data { from, bytes }, confirm };
+        let queued = Queued { event: Event::Data { from, data: bytes }, confirm };
         if has_left || self.is_announced(from) {
             cx.events.push_queued(queued)
         } else {

@@ -14,8 +14,8 @@ pub(super) struct Queued {
 impl Queued {
     fn weight(&self) -> usize {
         let payload = match &self.event {
-            Event::Data { bytes, .. } => bytes.len(),
-            Event::JoinRequested { name, data, join_data, .. } => name.len() + data.len() + join_data.len(),
+            Event::Data { data: bytes, .. } => bytes.len(),
+            Event::JoinRequest { name, data, join_data, .. } => name.len() + data.len() + join_data.len(),
             Event::PlayerCreated(Player { name, data, .. })
             | Event::PlayerUpdated(Player { name, data, .. })
             | Event::PlayerDestroyed { player: Player { name, data, .. }, .. }

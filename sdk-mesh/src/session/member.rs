@@ -212,7 +212,7 @@ impl Member {
             (_, Message::IntegrityCheck { requester }) => {
                 self.tell_leader(cx, &Message::IntegrityCheckResponse { requester })
             }
-            (_, Message::ConnectAttemptFailed { player }) => return Err(Termination::NotReachableBy(player)),
+            (_, Message::ConnectAttemptFailed { player }) => return Err(Termination::NotReachable(player)),
             (Role::Migrating { .. }, Message::ReqNameTableOp { version }) => {
                 let ops = self.table.ops_after(version).cloned().collect();
                 self.tell_leader(cx, &Message::AckNameTableOp { ops });

@@ -38,7 +38,7 @@ impl Member {
         }
         let request = cx.next_request();
         cx.events.push(match subject {
-            Subject::Join { address, ref info, .. } => Event::JoinRequested {
+            Subject::Join { address, ref info, .. } => Event::JoinRequest {
                 request,
                 address,
                 name: info.name.clone(),

@@ -15,11 +15,11 @@ impl From<&Description> for Session {
             instance: description.instance,
             name: description.name.clone(),
             data: description.application_reserved.clone(),
-            players: description.current_players,
+            player_count: description.current_players,
             max_players: Some(description.max_players).filter(|limit| *limit > 0),
             password_required: description.has(Description::REQUIRE_PASSWORD),
             host_migration: description.has(Description::MIGRATE_HOST),
-            signed: description.has(Description::FAST_SIGNED | Description::FULL_SIGNED),
+            is_signed: description.has(Description::FAST_SIGNED | Description::FULL_SIGNED),
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::net::{IpAddr, SocketAddr};
 
+use percent_encoding::percent_decode_str;
+
 const SCHEME: &str = "x-directplay:/";
 
 /// The TCP/IP service provider, without its braces.
@@ -21,21 +23,9 @@ pub(crate) fn parse(url: &str) -> Option<SocketAddr> {
     }
     let value = |key: &str| {
         let mut pairs = pairs.split(';').filter_map(|pair| pair.split_once('='));
-        unescape(pairs.find(|(name, _)| name.eq_ignore_ascii_case(key))?.1)
+        percent_decode_str(pairs.find(|(name, _)| name.eq_ignore_ascii_case(key))?.1).decode_utf8().ok()
     };
     value("provider").filter(|provider| provider.trim_matches(['{', '}']).eq_ignore_ascii_case(PROVIDER))?;
     let ip: IpAddr = value("hostname")?.trim_matches(['[', ']']).parse().ok()?;
     Some(SocketAddr::new(ip, value("port")?.parse().ok()?))
-}
-
-/// Replaces each `%XX` with its character.
-fn unescape(value: &str) -> Option<String> {
-    let mut pieces = value.split('%');
-    let mut plain = pieces.next()?.to_owned();
-    for piece in pieces {
-        let (digits, rest) = piece.split_at_checked(2)?;
-        plain.push(u8::from_str_radix(digits, 16).ok()?.into());
-        plain.push_str(rest);
-    }
-    Some(plain)
 }

@@ -14,7 +14,11 @@ use rustls::sign::CertifiedKey;
 
 use super::pinning;
 use crate::link_error::LinkError;
-use crate::quic::provider;
+
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but is the easier to cross-compile")]
+pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
 
 const MAX_FILE_BYTES: u64 = 1 << 20;
 

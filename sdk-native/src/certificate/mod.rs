@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub(crate) use identity::{certificates, pin_of};
+pub(crate) use identity::{certificates, pin_of, provider};
 pub(crate) use keeper::{Credentials, Keeper};
 
 /// What a server proves its identity with. The default is [`self_signed`](Self::self_signed).

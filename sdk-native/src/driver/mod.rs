@@ -5,6 +5,7 @@
 pub(crate) mod address;
 mod dial;
 mod exchange;
+pub(crate) mod limits;
 mod moderation;
 mod newcomers;
 mod prefetch;

@@ -7,10 +7,8 @@ use bytes::{Buf, Bytes, BytesMut};
 use lanewire_core::link::framing::StreamKind;
 use lanewire_core::link::websocket::{MAX_DATAGRAM, MAX_PAYLOAD, Part};
 
+use super::limits::MIN_DATAGRAM_QUEUE;
 use super::window::Window;
-
-/// The smallest limit on waiting datagrams. It holds the largest unreliable message twice.
-const MIN_DATAGRAM_QUEUE: usize = 128 << 10;
 
 /// A new datagram replaces those that have waited this long, beyond two of the path's round trips.
 const STALE: Duration = Duration::from_millis(100);

@@ -15,9 +15,7 @@ use super::path::Path;
 use super::peer::Peer;
 use super::receiver::Receiver;
 use super::wire::{CONTROL_CHANNEL, CREDIT, Control, DATAGRAM_CHANNEL, Report};
-use crate::driver::{Exchange, FOREVER, Next, Sender};
-
-const MAX_HEARTBEAT: Duration = Duration::from_millis(750);
+use crate::driver::{Exchange, FOREVER, Next, Sender, limits};
 
 /// How long the other side has to acknowledge a disconnect, beyond a few round trips.
 const HANG_UP_LINGER: Duration = Duration::from_secs(2);
@@ -318,7 +316,7 @@ impl Connection {
     }
 
     fn ping(&mut self, now: Instant, peer: &mut Peer) {
-        self.next_heartbeat = now + (self.timeout / 8).clamp(Duration::from_millis(10), MAX_HEARTBEAT);
+        self.next_heartbeat = now + limits::heartbeat(self.timeout);
         self.path.ping(now, |ping| {
             peer.send_unsequenced(CONTROL_CHANNEL, Control::Ping(ping).to_bytes().into());
             peer.flush().packets

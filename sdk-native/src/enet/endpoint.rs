@@ -15,20 +15,14 @@ use rusty_enet::EventNoRef;
 use super::connection::Connection;
 use super::peer::{Coder, Peer};
 use super::wire::{PROTOCOL, asks_to_connect};
+use crate::driver::limits::{CONNECTIONS_BEFORE_REST, MAX_CONNECTIONS, MAX_HANDSHAKES};
 use crate::driver::{
     Dial, Exchange, FOREVER, Newcomer, Newcomers, Next, Orders, ReceiveBuffers, Received, Seat, Step, Task,
     Timers, UdpPort, address,
 };
 
-/// The most connections of one listener, counting handshakes and those whose end the game has not taken.
-const MAX_CONNECTIONS: usize = 16_384;
-const MAX_HANDSHAKES: usize = 1024;
-
 /// How often a packet of the handshake is repeated.
 const HANDSHAKE_RESEND: Duration = Duration::from_millis(250);
-
-/// With fewer connections there is little waking to save, and a socket never rests.
-const CONNECTIONS_BEFORE_REST: usize = 32;
 
 pub(super) enum Role {
     Server(Newcomers),

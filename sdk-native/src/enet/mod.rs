@@ -22,7 +22,7 @@ use self::endpoint::{Endpoint, Role};
 use crate::clock::Clock;
 use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, UdpPort, address};
 use crate::link_error::LinkError;
-use crate::links::{ConnectOptions, ListenOptions};
+use crate::link_options::{ConnectOptions, ListenOptions};
 
 /// Accepts connections at `url`. Also returns the addresses really bound.
 pub(crate) fn listen(

@@ -8,9 +8,9 @@ use std::time::{Duration, Instant};
 
 use super::wire::Report;
 use crate::driver::Window;
+use crate::driver::limits::FLOOR_RATE;
 
-/// The same floor as QUIC's, in bytes a second, and in bytes for a short round trip.
-const FLOOR_RATE: f64 = 192_000.0;
+/// The floor in bytes, for a round trip too short for [`FLOOR_RATE`].
 const MIN_CEILING: usize = 16 << 10;
 
 /// A window leaves in one burst, which the other side's socket must hold.

@@ -12,15 +12,15 @@ use super::connection::{Connection, push_control, window};
 use super::library::{Event, Station};
 use super::socket::{self, Listener, Socket};
 use super::wire::{Control, Farewell, Route, failure};
+use crate::driver::limits::MAX_HANDSHAKES;
 use crate::driver::{
     Dial, Exchange, FOREVER, Newcomer, Newcomers, Next, Orders, ReceiveBuffers, Step, Task, Timers,
 };
-use crate::links::ListenOptions;
+use crate::link_options::ListenOptions;
 
 /// The most connections of one listener, with handshakes. GNS has room for 8,191 in the process, and keeps a
 /// closed one for 5 s.
 const MAX_CONNECTIONS: usize = 4096;
-const MAX_HANDSHAKES: usize = 1024;
 
 enum Role {
     Server(Newcomers),

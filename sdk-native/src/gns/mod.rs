@@ -26,7 +26,7 @@ use self::socket::Listener;
 use crate::clock::Clock;
 use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, address};
 use crate::link_error::LinkError;
-use crate::links::{ConnectOptions, ListenOptions};
+use crate::link_options::{ConnectOptions, ListenOptions};
 
 /// Accepts connections at `url`. Also returns the addresses bound.
 pub(crate) fn listen(

@@ -1,6 +1,7 @@
 //! Answers `GET /metrics` on a thread of its own, within bounds on connections, bytes and time.
 //!
-//! It does not share an I/O thread, because writing a page for hundreds of matches would delay their packets.
+//! It does not share an I/O thread, because writing a page for hundreds of matches would delay their packets. It parses
+//! with httparse and does the rest itself, because hyper needs an async runtime, which Lanewire does not have.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, Read, Write};

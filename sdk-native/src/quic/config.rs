@@ -1,17 +1,16 @@
-//! The settings of QUIC and TLS, chosen for games.
+//! The settings of QUIC, chosen for games.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use lanewire_core::link::{CloseCode, LinkLimits, Reason, STREAMS};
+use lanewire_core::link::{LinkLimits, Reason, STREAMS};
 use quinn_proto::crypto::rustls::{QuicClientConfig, QuicServerConfig};
 use quinn_proto::{AckFrequencyConfig, ClientConfig, ServerConfig, TransportConfig, VarInt};
-use rustls::version::TLS13;
 
-use super::congestion::Congestion;
-use super::trust::Trust;
 use crate::certificate::Credentials;
 use crate::driver::FOREVER;
+use crate::link_options::Congestion;
+use crate::tls::{Trust, client_tls, server_tls};
 use crate::webtransport;
 
 pub(super) const ALPN: &[u8] = b"lanewire/1";
@@ -21,21 +20,6 @@ pub(super) const MAX_DATAGRAM: usize = 1100;
 
 /// Longer than a tick at 60 Hz, so that an acknowledgement leaves with the next tick's packet.
 pub(super) const ACK_DELAY: Duration = Duration::from_millis(25);
-
-#[expect(deprecated, reason = "ring has no post-quantum key exchange, but is the easier to cross-compile")]
-pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
-
-pub(crate) fn server_tls(credentials: Arc<Credentials>) -> rustls::ServerConfig {
-    let mut tls = rustls::ServerConfig::builder_with_provider(provider())
-        .with_protocol_versions(&[&TLS13])
-        .expect("ring has the cipher suites of TLS 1.3")
-        .with_no_client_auth()
-        .with_cert_resolver(credentials);
-    tls.send_tls13_tickets = 0;
-    tls
-}
 
 pub(super) fn server(
     credentials: Arc<Credentials>,
@@ -49,20 +33,6 @@ pub(super) fn server(
     // The one two-way stream is for WebTransport's request.
     config.transport_config(transport(limits, 1, congestion));
     config
-}
-
-/// It blocks if [`Trust::blocks`].
-pub(crate) fn client_tls(trust: Trust) -> Result<rustls::ClientConfig, Reason> {
-    let provider = provider();
-    let verifier = trust.verifier(&provider)?;
-    let mut tls = rustls::ClientConfig::builder_with_provider(provider)
-        .with_protocol_versions(&[&TLS13])
-        .map_err(|error| Reason::new(CloseCode::LINK, error.to_string()))?
-        .dangerous()
-        .with_custom_certificate_verifier(verifier)
-        .with_no_client_auth();
-    tls.resumption = rustls::client::Resumption::disabled();
-    Ok(tls)
 }
 
 /// It blocks if [`Trust::blocks`].

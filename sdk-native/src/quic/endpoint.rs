@@ -14,18 +14,16 @@ use quinn_proto::{ClientConfig, ConnectionHandle, DatagramEvent, Incoming, Serve
 use rustc_hash::FxHashMap;
 
 use super::connection::{Change, Connection};
+use crate::driver::limits::{CONNECTIONS_BEFORE_REST, MAX_CONNECTIONS};
 use crate::driver::{
     Dial, Exchange, FOREVER, Newcomer, Newcomers, Next, Orders, ReceiveBuffers, Received, Seat, Step, Task,
     Timers, UdpPort, address, prefetch,
 };
-use crate::links::ListenOptions;
+use crate::link_options::ListenOptions;
 use crate::webtransport::Side;
 
 /// With this many handshakes under way, a client must prove its address before it costs memory.
 const HANDSHAKES_BEFORE_RETRY: usize = 256;
-
-/// The most connections of one listener, counting handshakes and those whose end the game has not taken.
-const MAX_CONNECTIONS: usize = 16_384;
 
 /// quinn tells peers to send no larger packets.
 const MAX_PACKET: usize = 1472;
@@ -35,9 +33,6 @@ const PACKET_BUFFERS: usize = 64;
 
 /// A connection that is stuck keeps one such block from being used again.
 const MAX_DATAGRAM_BLOCK: usize = 64 << 10;
-
-/// With fewer connections there is little waking to save, and a socket never rests.
-const CONNECTIONS_BEFORE_REST: usize = 32;
 
 enum Role {
     Server,

@@ -10,23 +10,19 @@ mod endpoint;
 mod failure;
 mod receiver;
 mod sender;
-mod trust;
 
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
 use lanewire_core::link::JoinUrl;
 
-pub(crate) use config::{client_tls, provider, server_tls};
-pub use congestion::Congestion;
-pub(crate) use trust::Trust;
-
 use self::endpoint::Endpoint;
 use crate::certificate::Credentials;
 use crate::clock::Clock;
 use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink, UdpPort};
 use crate::link_error::LinkError;
-use crate::links::{ConnectOptions, ListenOptions};
+use crate::link_options::{ConnectOptions, ListenOptions};
+use crate::tls::Trust;
 use crate::webtransport::{self, Side};
 
 /// Accepts connections on `sockets`.

@@ -9,13 +9,11 @@ use bytes::{Bytes, BytesMut};
 use lanewire_core::link::framing::{FramingError, StreamKind};
 use quinn_proto::{Connection, Dir, FrameStats, WriteError};
 
+use crate::driver::limits::MIN_DATAGRAM_QUEUE;
 use crate::webtransport::{DATAGRAM_PREFIX, STREAM_HEADER};
 
 /// The bytes of datagrams, and of streams, that quinn is given ahead of the wire.
 const FEED_BYTES: usize = 8 << 10;
-
-/// The smallest limit on waiting datagrams. It holds the largest unreliable message twice.
-const MIN_DATAGRAM_QUEUE: usize = 128 << 10;
 
 /// Buffers are cut from blocks of at least this size, which are used again once quinn lets go of them.
 const BLOCK_BYTES: usize = 4 << 10;

@@ -16,10 +16,7 @@ use tungstenite::protocol::CloseFrame;
 use tungstenite::{Error, Message, WebSocket};
 
 use super::pipe::Pipe;
-use crate::driver::{Exchange, FOREVER, Next, Sender, Window, encode};
-
-/// Browsers are promised a message every second, and this leaves room for a late timer.
-const MAX_HEARTBEAT: Duration = Duration::from_millis(750);
+use crate::driver::{Exchange, FOREVER, Next, Sender, Window, encode, limits};
 
 /// The most that is written before the other connections have a turn.
 const TURN_BYTES: usize = 32 << 10;
@@ -293,7 +290,7 @@ impl Connection {
     fn write(&mut self, now: Instant) -> bool {
         let heartbeat = self.next_heartbeat <= now;
         if heartbeat {
-            self.next_heartbeat = now + (self.timeout / 8).clamp(Duration::from_millis(10), MAX_HEARTBEAT);
+            self.next_heartbeat = now + limits::heartbeat(self.timeout);
         }
         if !self.flush() {
             return false;

@@ -13,13 +13,10 @@ use rustc_hash::FxHashMap;
 
 use super::connection::Connection;
 use super::handshake::{Acceptor, ClientTls, Handshake, Progress};
+use crate::driver::limits::{MAX_CONNECTIONS, MAX_HANDSHAKES};
 use crate::driver::{
     Dial, Exchange, FOREVER, Newcomer, Newcomers, Next, Orders, ReceiveBuffers, Seat, Step, Task, Timers,
 };
-
-/// The most connections of one listener, counting handshakes and those whose end the game has not taken.
-const MAX_CONNECTIONS: usize = 16_384;
-const MAX_HANDSHAKES: usize = 1024;
 
 /// The most sockets accepted before the connections have a turn.
 const TURN_ACCEPTS: usize = 32;

@@ -18,8 +18,8 @@ use crate::certificate::Credentials;
 use crate::clock::Clock;
 use crate::driver::{Dial, IoThread, Routing, Switchboard, ThreadLink};
 use crate::link_error::LinkError;
-use crate::links::{ConnectOptions, ListenOptions};
-use crate::quic::{Trust, client_tls, server_tls};
+use crate::link_options::{ConnectOptions, ListenOptions};
+use crate::tls::{Trust, client_tls, server_tls};
 
 const ALPN: &[u8] = b"http/1.1";
 

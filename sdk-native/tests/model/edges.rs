@@ -140,7 +140,7 @@ fn a_record_larger_than_the_budget_goes_at_once_and_the_next_waits_out_the_debt(
 /// Spawns an entity with a blob of `size`, and changes it in every tick of the `ticks` or more that it takes.
 fn assert_sent_once(size: usize, bytes_per_second: u64, ticks: u32) {
     let mut pair = Pair::new();
-    pair.link.set(Faults::default().bandwidth(bytes_per_second).delay(2 * STEP));
+    pair.link.set(Faults::default().bytes_per_second(bytes_per_second).delay(2 * STEP));
     let blob: Vec<u8> = (0..251).collect::<Vec<u8>>().repeat(size / 251 + 1);
     let id = pair.server.spawn(Dynamic::new("Crate").with("blob", blob.clone())).unwrap();
     let mut count = 0;

@@ -54,7 +54,7 @@ impl Run {
             .jitter(Duration::from_millis(rng.choice([0, 10, 60])?))
             .reordering(rng.choice([0.0, 0.1, 0.5])?)
             .duplication(rng.choice([0.0, 0.1, 0.3])?);
-        Some(if rng.u8(..8) == 0 { faults.bandwidth(40_000) } else { faults })
+        Some(if rng.u8(..8) == 0 { faults.bytes_per_second(40_000) } else { faults })
     }
 
     /// Up to a little over the second after which the server sends a silent peer only probes.

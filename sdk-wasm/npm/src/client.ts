@@ -94,8 +94,8 @@ export interface ServerCall<T extends SchemaTypes = Untyped, R = unknown> {
   tick: number;
 }
 
-/** What {@link Client.impair} adds to the connection. */
-export interface Impairment {
+/** What {@link Client.setFaults} adds to the connection. */
+export interface Faults {
   /** Each way, up to 5,000. */
   delayMs?: number;
   /** The chance that a datagram is lost, each way, from 0 to 1. */
@@ -368,9 +368,14 @@ export class Client<T extends SchemaTypes = Untyped> {
     return this.#core.stats() as PeerStats<LaneName<T>>;
   }
 
-  /** The records of one entity type, or the values of one of its fields. */
-  usage<Name extends EntityName<T>>(type: Name, field?: keyof T["entities"][Name] & string): Usage {
-    return this.#core.stateUsage(toText(type, "an entity type"), field === undefined ? field : toText(field, "a field")) as Usage;
+  /** The records of one entity type. */
+  typeUsage(type: EntityName<T>): Usage {
+    return this.#core.stateUsage(toText(type, "an entity type")) as Usage;
+  }
+
+  /** The values of one field. Their bytes are also in its type's. */
+  fieldUsage<Name extends EntityName<T>>(type: Name, field: keyof T["entities"][Name] & string): Usage {
+    return this.#core.stateUsage(toText(type, "an entity type"), toText(field, "a field")) as Usage;
   }
 
   /** The calls of one RPC, with the bytes of calls and replies in both directions. */
@@ -379,15 +384,15 @@ export class Client<T extends SchemaTypes = Untyped> {
   }
 
   /** Adds delay and loss to the connection, in place of any added before, to feel how the game copes. */
-  impair({ delayMs = 0, loss = 0 }: Impairment): void {
+  setFaults({ delayMs = 0, loss = 0 }: Faults): void {
     checkNumbers({ delayMs }, "delayMs", 5000);
     checkNumbers({ loss }, "loss", 1);
     this.#core.impair(delayMs, loss);
   }
 
-  /** Ends the session after delivering what is reliable. `code` is one of the game's own, from 0 to 65535. */
-  close(text = "", code?: number): Promise<Disconnect> {
-    this.#core.close(...reason(text, code));
+  /** Ends the session after delivering what is reliable. `gameCode` is one of the game's own, from 0 to 65535. */
+  close(text = "", gameCode?: number): Promise<Disconnect> {
+    this.#core.close(...reason(text, gameCode));
     this.#session.flush();
     return this.closed;
   }

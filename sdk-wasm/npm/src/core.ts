@@ -48,7 +48,7 @@ export type ServerEvent =
   | [kind: "request", peer: PeerId, joinData: Uint8Array]
   | [kind: "join", peer: PeerId]
   | [kind: "leave", peer: PeerId, why: Disconnect]
-  | [kind: "refuse", peer: PeerId, rpc: number, why: LanewireError]
+  | [kind: "callRefused", peer: PeerId, rpc: number, why: LanewireError]
   | [kind: "loaded", peer: PeerId, map: MapId]
   | [kind: "write", entity: EntityId, fields: number[], peer: PeerId, tick: number]
   | [kind: "writable", peer: PeerId, lane: number | undefined]

@@ -66,8 +66,10 @@ export const CloseCode = {
 
 /** How a session ended. */
 export interface Disconnect {
-  /** One of {@link CloseCode}, or one of the game's. */
+  /** One of {@link CloseCode}, or `CloseCode.Game` plus one of the game's. */
   readonly code: number;
+  /** The game's own code, as it was given to `close` or `kick`. */
+  readonly gameCode: number | undefined;
   /** Why, in words. The other side may have chosen them, so show them as text and not as HTML. */
   readonly text: string;
   /** Who ended it. `link` means that the connection failed or timed out. */

@@ -1,6 +1,6 @@
 // The package's main entry. Importing it does nothing; `connect` loads the WebAssembly.
 
-export type { Client, ClientEvents, ClientOptions, Impairment, ServerCall } from "./client.js";
+export type { Client, ClientEvents, ClientOptions, Faults, ServerCall } from "./client.js";
 export type { Column } from "./column.js";
 export { connect, type ConnectOptions } from "./connect.js";
 export type { ListenOptions } from "./emitter.js";

@@ -63,7 +63,7 @@ export class Session<T extends SchemaTypes> {
     } catch (error) {
       // The game's own errors never get here. The module has trapped, and cannot be used again.
       const text = `Lanewire failed: ${String(error)}`;
-      const why = { code: CloseCode.Link, text, origin: "link", flushed: false, description: text } as const;
+      const why = { code: CloseCode.Link, gameCode: undefined, text, origin: "link", flushed: false, description: text } as const;
       this.#client?.fail(why);
       this.#end(why);
     }

@@ -50,7 +50,8 @@ test("an entity that is hidden or despawned is stale, even when its slot is used
   const [server, client] = await pair(t);
   const rock = server.spawn("Rock", { mass: 1 });
   const seen = await until(() => client.entitiesOf("Rock")[0]);
-  rock.setVisible(client.peerId, false);
+  assert.throws(rock.setVisibility.bind(rock, client.peerId, "gone" as never), /"shown" or "hidden"/);
+  rock.setVisibility(client.peerId, "hidden");
   await until(() => client.entities.size === 0);
   assert.throws(() => seen.fields.mass, { code: "StaleEntity" });
   rock.despawn();

@@ -31,11 +31,11 @@ test("viewpoints, rooms and teams decide what a peer sees", async (t) => {
   await seen(false);
   server.joinRoom(peer, 0);
   await seen(true);
-  assert.deepEqual([scout.room, scout.team, server.teamOf(peer), plan()], [0, undefined, undefined, 0]);
+  assert.deepEqual([scout.room, scout.team, server.peerTeam(peer), plan()], [0, undefined, undefined, 0]);
   scout.team = 2 ** 32 - 1;
-  server.setTeam(peer, scout.team);
+  server.setPeerTeam(peer, scout.team);
   await until(() => plan() === 9);
-  assert.equal(server.teamOf(peer), 2 ** 32 - 1);
+  assert.equal(server.peerTeam(peer), 2 ** 32 - 1);
   server.leaveRoom(peer, 0);
   await seen(false);
 });
@@ -62,11 +62,11 @@ test("usage is counted on both sides", async (t) => {
   await client.rpc.add({ a: 1, b: 2 });
   await until(() => client.entities.size === 1);
   for (const side of [server, client]) {
-    const [ship, position] = [side.usage("Ship"), side.usage("Ship", "position")];
+    const [ship, position] = [side.typeUsage("Ship"), side.fieldUsage("Ship", "position")];
     assert.ok(position.bytes > position.count && ship.bytes > position.bytes);
-    assert.deepEqual(side.usage("Rock"), { count: 0, bytes: 0 });
+    assert.deepEqual(side.typeUsage("Rock"), { count: 0, bytes: 0 });
     assert.equal(side.rpcUsage("add").count, 1);
-    assert.throws(() => side.usage("Ship", "mood" as never), { code: "NotInSchema" });
+    assert.throws(() => side.fieldUsage("Ship", "mood" as never), { code: "NotInSchema" });
     assert.throws(() => side.rpcUsage(7 as never), TypeError);
   }
   assert.ok(server.stats(client.peerId).snapshotRate >= 10 && client.stats().snapshotRate === 0);

@@ -70,7 +70,7 @@ test("one peer moves to a map beside the others, and sees only what is there", a
   await until(() => mover.entities.size === 2 && stayer.entities.size === 2);
   server.movePeer(mover.peerId, cave);
   ship.map = cave;
-  assert.deepEqual([server.mapOf(mover.peerId), server.mapName(cave), rock.map], [cave, "cave", server.mainMap]);
+  assert.deepEqual([server.peerMap(mover.peerId), server.mapName(cave), rock.map], [cave, "cave", server.mainMap]);
   await until(() => mover.map === cave && mover.entities.size > 0 && stayer.entities.size === 1);
   assert.deepEqual([[...mover.entities.keys()], [...stayer.entities.keys()]], [[ship.id], [rock.id]]);
 

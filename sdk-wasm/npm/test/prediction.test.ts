@@ -9,7 +9,7 @@ import { host, pair, until } from "./rig.js";
 test("a replay over each confirmation agrees with the server, which has each input once, and tells of a teleport", async (t) => {
   const server = await host(t, cubes);
   const client = await server.connect(cubes);
-  client.impair({ delayMs: 30 });
+  client.setFaults({ delayMs: 30 });
   const mover = server.spawn("Cube", {}, client.peerId);
   const applied: number[] = [];
   server.on("tick", () => {
@@ -44,9 +44,9 @@ test("a replay over each confirmation agrees with the server, which has each inp
 test("the server rewinds to what the client drew, for an input and for a call", async (t) => {
   const server = await host(t, cubes, { maxRewindMs: 400 });
   const client = await server.connect(cubes, { interpolation: "state" });
-  client.impair({ delayMs: 30 });
+  client.setFaults({ delayMs: 30 });
   const [target, hidden] = [server.spawn("Cube"), server.spawn("Cube")];
-  hidden.setVisible(client.peerId, false);
+  hidden.setVisibility(client.peerId, "hidden");
   const hits = { input: 0, call: 0 };
   server.on("tick", (tick) => {
     target.fields.position = { x: tick, y: 0 };

@@ -68,7 +68,7 @@ test("a handler that is missing, throws, rejects or returns the wrong type fails
 test("a request is refused for its owner, its entity, its rate or its arguments", async (t) => {
   const [server, client] = await pair(t);
   const refused: string[] = [];
-  server.on("refuse", (_, rpc, why) => refused.push(`${rpc} ${why.code}`));
+  server.on("callRefused", (_, rpc, why) => refused.push(`${rpc} ${why.code}`));
   server.handle("rare", () => true);
   const [lost, gone] = [server.spawn("Ship", {}, client.peerId), server.spawn("Ship", {}, client.peerId)];
   await until(() => client.entities.size === 2);

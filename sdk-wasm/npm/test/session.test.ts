@@ -75,7 +75,7 @@ test("kicks and closes carry their code and text, after what was reliable", asyn
 
   server.close("match over", 1);
   const end = await stayer.closed;
-  assert.deepEqual([end.code, end.text], [CloseCode.Game + 1, "match over"]);
+  assert.deepEqual([end.code, end.gameCode, end.text], [CloseCode.Game + 1, 1, "match over"]);
   await until(() => server.peers.size === 0);
   await assert.rejects(server.connect(game), /server is closed/);
 });
@@ -123,13 +123,13 @@ test("added delay and loss show in the statistics, and reliable calls get throug
   const rock = server.spawn("Rock");
   server.on("tick", (tick) => (rock.fields.mass = tick));
   server.handle("add", ({ a, b }) => a + b);
-  assert.throws(client.impair.bind(client, { loss: 20 }), /`loss` must be a number from 0 to 1/);
-  client.impair({ delayMs: 100, loss: 0.3 });
+  assert.throws(client.setFaults.bind(client, { loss: 20 }), /`loss` must be a number from 0 to 1/);
+  client.setFaults({ delayMs: 100, loss: 0.3 });
   const start = performance.now();
   assert.equal(await client.rpc.add({ a: 1, b: 2 }), 3);
   assert.ok(performance.now() - start >= 199);
   await until(() => client.stats().rttMs >= 180 && client.stats().loss > 0.1);
-  client.impair({});
+  client.setFaults({});
   await until(() => client.stats().rttMs < 100 && client.stats().loss < 0.05);
   assert.ok(client.stats().state.wireBytesReceived > 0 && server.stats(client.peerId).calls.messagesReceived === 1);
 });

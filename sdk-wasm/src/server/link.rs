@@ -1,6 +1,6 @@
 //! The link between a server and the clients in its page, on which all that is sent arrives at once.
 //!
-//! A client's `impair` adds the faults, so the core's in-memory link, which simulates a network, need not be downloaded.
+//! A client's `setFaults` adds the faults, so the core's in-memory link, which simulates a network, need not be downloaded.
 
 use std::cell::RefCell;
 use std::rc::Rc;

@@ -97,7 +97,7 @@ impl ServerCore {
                 ServerEvent::Call(call) => events::call(call, self.endpoint.session.schema()),
                 ServerEvent::Reply(reply) => events::reply(&reply),
                 ServerEvent::CallRefused { peer, rpc, reason, .. } => {
-                    list!["refuse", js::peer_number(peer), rpc.index(), Thrown::from(reason)]
+                    list!["callRefused", js::peer_number(peer), rpc.index(), Thrown::from(reason)]
                 }
                 ServerEvent::Loaded(id, map) => list!["loaded", js::peer_number(id), js::map_number(map)],
                 ServerEvent::Written { peer, entity, fields, tick, .. } => {
@@ -190,11 +190,16 @@ impl ServerCore {
     }
 
     /// Shows or hides an entity for a peer, or leaves that to its interest.
-    #[wasm_bindgen(js_name = setVisible)]
-    pub fn set_visible(&mut self, entity: f64, id: f64, visible: Option<bool>) -> Result {
-        let visibility = visible.map_or(Visibility::ByInterest, |shown| {
-            if shown { Visibility::Shown } else { Visibility::Hidden }
-        });
+    #[wasm_bindgen(js_name = setVisibility)]
+    pub fn set_visibility(&mut self, entity: f64, id: f64, visibility: &str) -> Result {
+        let visibility = match visibility {
+            "byInterest" => Visibility::ByInterest,
+            "shown" => Visibility::Shown,
+            "hidden" => Visibility::Hidden,
+            _ => {
+                return Err(Thrown::new("Value", &"a visibility is \"byInterest\", \"shown\" or \"hidden\""));
+            }
+        };
         Ok(self.session().set_visibility(js::entity(entity), peer(id), visibility)?)
     }
 

@@ -42,7 +42,7 @@ pub fn all_streams_keep_their_own_order_on_a_bad_network<H: Harness>() {
 /// The long one would take minutes.
 pub fn a_long_stream_does_not_hold_back_a_short_one<H: Harness>() {
     let mut pair = Pair::<H>::open();
-    pair.net.set_faults(Faults::default().bandwidth(50_000));
+    pair.net.set_faults(Faults::default().bytes_per_second(50_000));
     pair.server.send(Stream(StreamId(0)), &noise(0, 10_000_000));
     pair.client.wait("the long stream to start", |seen| seen.stream_bytes() > 0);
     pair.server.send(Stream(StreamId(1)), b"urgent");
@@ -86,7 +86,7 @@ pub fn lost_datagrams_stay_lost_and_are_counted<H: Harness>() {
 /// Far more is offered at once than the path carries.
 pub fn a_full_send_queue_drops_the_oldest_datagrams<H: Harness>() {
     let mut pair = Pair::<H>::open();
-    pair.net.set_faults(Faults::default().bandwidth(2_000_000));
+    pair.net.set_faults(Faults::default().bytes_per_second(2_000_000));
     let sent: Vec<_> = (0..5000).map(|seed| noise(seed, 1000)).collect();
     let id = pair.server.id();
     pair.server.send_all(sent.iter().map(|bytes| (id, Datagram, &bytes[..])));
@@ -140,7 +140,7 @@ pub fn streams_resume_after_a_blackout<H: Harness>() {
 
 /// The backlog counts from the moment of the hand-off.
 pub fn figures_follow_the_traffic<H: Harness>() {
-    let slow = Faults::default().delay(ms(20)).bandwidth(1_000_000);
+    let slow = Faults::default().delay(ms(20)).bytes_per_second(1_000_000);
     let mut pair = Pair::<H>::with(LinkLimits::default(), slow);
     pair.server.send(Stream(StreamId(0)), &noise(0, 500_000));
     let early = pair.server.stats();

@@ -70,7 +70,7 @@ fn join(net: &Net, url: &impl ToString) -> Probe {
 /// A server and a client on a path of this many bytes a second and a round trip of 80 ms.
 fn across(bandwidth: u64) -> (Probe, Probe, Gns) {
     let (mut net, server) = Gns::listen(PATIENT);
-    net.set_faults(Faults::default().bandwidth(bandwidth).delay(Duration::from_millis(40)));
+    net.set_faults(Faults::default().bytes_per_second(bandwidth).delay(Duration::from_millis(40)));
     let (mut server, client) = (Probe::new(server, &net.clock), Probe::new(net.connect(PATIENT), &net.clock));
     server.wait_open();
     (server, client, net)

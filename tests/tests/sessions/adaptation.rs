@@ -48,7 +48,7 @@ fn under_a_backlog_snapshots_are_fewer_and_adaptation_makes_them_fresher() {
     // The budget alone keeps the backlog under two packets, so a packet's time is the most there is to gain.
     for (bandwidth, gain) in [(15_000, ms(20)), (30_000, ms(2)), (45_000, ms(20))] {
         let [(adapting, rate), (fixed, most)] =
-            [10, 60].map(|least| through_trouble(path().bandwidth(bandwidth), least));
+            [10, 60].map(|least| through_trouble(path().bytes_per_second(bandwidth), least));
         assert!((most * 3 / 4..=most).contains(&rate) && most <= bandwidth / 1000, "{rate} of {most}");
         let [fresh, stale] = [&adapting, &fixed].map(|outcome| outcome.snapshots.percentile(50));
         assert!(fresh + gain < stale, "{bandwidth}: {adapting:?} against {fixed:?}");
@@ -76,7 +76,7 @@ fn a_route_that_stays_longer_becomes_normal() {
 
 #[test]
 fn state_is_not_thinned_to_make_room_for_a_lane_of_lower_priority() {
-    let mut trial = Trial::in_memory(path().bandwidth(80_000), |_| {});
+    let mut trial = Trial::in_memory(path().bytes_per_second(80_000), |_| {});
     let (outcome, rate) = adapted(&mut trial, Load { bulk: true, ..STATE });
     assert!(rate >= 58 && outcome.bulk_bytes > 5 * 15_000, "{rate}: {outcome:?}");
 }
@@ -105,7 +105,7 @@ fn over_quic_too_loss_with_added_delay_lowers_the_rate_and_it_returns() {
 
 #[test]
 fn over_quic_snapshots_do_not_pile_up_in_a_deep_buffer() {
-    settle(&mut quic(path().bandwidth(32_000), DEEP), STATE, |outcome| {
+    settle(&mut quic(path().bytes_per_second(32_000), DEEP), STATE, |outcome| {
         outcome.snapshots.delivery() > 0.3 && outcome.is_within(&outcome.snapshots, 50, ONE_WAY + ms(100))
     });
 }

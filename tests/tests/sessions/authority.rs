@@ -75,7 +75,7 @@ fn the_last_write_before_a_release_is_never_lost() {
         }
         match round % 2 {
             0 => rig[HOLDER].call_on(id, Poke { n: 0 }).unwrap(),
-            _ => rig[HOLDER].call(Inspect { about: id }).unwrap(),
+            _ => rig[HOLDER].call(Mention { about: id }).unwrap(),
         };
         rig.until(|rig| rig.calls().len() == usize::from(round));
         rig.server.set_authority(id, None).unwrap();

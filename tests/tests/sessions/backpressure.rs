@@ -11,7 +11,7 @@ fn one_slow_client_of_32_gets_fewer_but_fresh_snapshots_and_holds_nobody_back() 
     let mut rig = Rig::with(31, |config| config.queue_bytes = 64 << 10);
     let ids: Vec<_> = (0..60).map(|_| rig.server.spawn(Flag { team: 0 }).unwrap()).collect();
     let heavy: Vec<_> = (0..8).map(|n| rig.server.spawn(unit(n)).unwrap()).collect();
-    let slow = rig.join(clean().delay(ms(500)).bandwidth(8000));
+    let slow = rig.join(clean().delay(ms(500)).bytes_per_second(8000));
     let before = [0, slow].map(|index| rig.stats(index).state.messages_sent);
     rig.play(secs(8), |rig, tick| {
         let now = rig.server.current_tick().0;
@@ -29,7 +29,7 @@ fn one_slow_client_of_32_gets_fewer_but_fresh_snapshots_and_holds_nobody_back() 
 
     let peer = rig[slow].id();
     let refusal = (0..100).find_map(|_| rig.server.send(peer, "reliable", [0; 1000]).err());
-    assert_eq!(refusal, Some(Error::WouldBlock { limit: 64 << 10 }));
+    assert!(matches!(refusal, Some(Error::WouldBlock { limit: 65_536, .. })), "{refusal:?}");
     rig.server.broadcast("reliable", [1; 1000]).unwrap();
     let end = rig.end_of(slow);
     assert!(end.code == CloseCode::SLOW_CONSUMER && !end.flushed, "{end:?}");
@@ -101,7 +101,7 @@ fn writable_follows_a_refusal_even_if_the_calls_that_filled_the_queue_are_droppe
 #[test]
 fn the_cap_on_all_queues_closes_the_peer_that_is_furthest_behind() {
     let mut rig = Rig::with(2, |config| config.total_queue_bytes = 200_000);
-    rig[0].link().set(clean().bandwidth(10_000));
+    rig[0].link().set(clean().bytes_per_second(10_000));
     rig.play(TICK * 200, |rig, _| rig.server.broadcast("reliable", [7; 2000]).unwrap());
     let end = rig.end_of(0);
     assert!(end.code == CloseCode::SLOW_CONSUMER && end.text.contains("total_queue_bytes"), "{end}");

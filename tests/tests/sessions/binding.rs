@@ -88,7 +88,7 @@ fn a_new_client_on_an_old_server_gets_defaults_and_clear_errors() {
     assert_eq!((rig[0].get(ship, "hull"), rig[0].get(ship, "crew")), (Ok(6), Ok(3)));
     assert_eq!(rig[0].get(ship, "cargo"), Ok(None::<u32>));
     assert!(
-        matches!(rig[0].call(Dynamic::new("dock")), Err(Error::NotOnServer { item }) if item.contains("dock"))
+        matches!(rig[0].call(Dynamic::new("dock")), Err(Error::NotOnServer { item, .. }) if item.contains("dock"))
     );
     assert!(matches!(rig[0].send("chat", ""), Err(Error::NotOnServer { .. })));
 }

@@ -50,7 +50,7 @@ fn side_by_side<T: Send>(cases: impl IntoIterator<Item = T>, run: impl Fn(T) + S
 #[test]
 fn at_twice_the_link_rate_what_arrives_stays_fresh_and_drops_are_counted() {
     for (load, rate) in [(STATE, 30_000), (MESSAGES, 30_000), (Load { messages: 8, ..MESSAGES }, 240_000)] {
-        let mut trial = Trial::in_memory(path().bandwidth(rate), |_| {});
+        let mut trial = Trial::in_memory(path().bytes_per_second(rate), |_| {});
         trial.play(load, 1);
         let ages = [(); 3].map(|()| trial.play(load, 10));
         let ages = ages.map(|outcome| if load.state { outcome.snapshots } else { outcome.messages });
@@ -68,7 +68,7 @@ fn at_twice_the_link_rate_what_arrives_stays_fresh_and_drops_are_counted() {
 
 #[test]
 fn a_burst_that_the_link_can_clear_is_not_dropped_even_after_an_overload() {
-    let mut trial = Trial::in_memory(path().bandwidth(100_000), |_| {});
+    let mut trial = Trial::in_memory(path().bytes_per_second(100_000), |_| {});
     trial.play(Load { messages: 4, ..MESSAGES }, 2);
     trial.play(Load::default(), 1);
     let outcome = trial.play(Load { burst: 10, ..Load::default() }, 5);
@@ -77,7 +77,7 @@ fn a_burst_that_the_link_can_clear_is_not_dropped_even_after_an_overload() {
 
 #[test]
 fn calls_pass_a_saturated_unreliable_lane() {
-    let mut trial = Trial::in_memory(path().bandwidth(100_000), |_| {});
+    let mut trial = Trial::in_memory(path().bytes_per_second(100_000), |_| {});
     let Outcome { calls, messages, .. } = trial.play(Load { messages: 20, calls: true, ..STATE }, 10);
     assert!(messages.delivery() < 0.1 && messages.count() > 300, "{messages:?}");
     assert!(calls.delivery() > 0.97 && calls.percentile(99) < 3 * ROUND_TRIP, "{calls:?}");
@@ -85,7 +85,7 @@ fn calls_pass_a_saturated_unreliable_lane() {
 
 #[test]
 fn snapshots_and_calls_pass_a_saturated_bulk_lane() {
-    let mut trial = Trial::in_memory(path().bandwidth(200_000), |_| {});
+    let mut trial = Trial::in_memory(path().bytes_per_second(200_000), |_| {});
     let outcome = trial.play(Load { bulk: true, calls: true, ..STATE }, 10);
     let Outcome { snapshots, calls, bulk_bytes, .. } = &outcome;
     assert!(snapshots.delivery() > 0.98 && snapshots.percentile(100) < ONE_WAY + ms(50), "{outcome:?}");
@@ -110,7 +110,7 @@ fn quic_backs_off_at_a_bottleneck_and_takes_up_the_room_when_it_is_gone() {
     side_by_side([STATE, Load { messages: 2, ..MESSAGES }], |load| {
         let ages =
             |outcome: &Outcome| if load.state { &outcome.snapshots } else { &outcome.messages }.clone();
-        let mut trial = quic(path().bandwidth(if load.state { 32_000 } else { 64_000 }), SHALLOW);
+        let mut trial = quic(path().bytes_per_second(if load.state { 32_000 } else { 64_000 }), SHALLOW);
         settle(&mut trial, load, |outcome| {
             let ages = ages(outcome);
             outcome.packet_loss < 0.1
@@ -130,7 +130,7 @@ fn quic_keeps_snapshots_and_calls_fresh_beside_a_saturated_lane_however_deep_the
     side_by_side(
         [(flood, SHALLOW), (flood, DEEP), (download, SHALLOW), (download, DEEP)],
         |(load, buffer)| {
-            settle(&mut quic(path().bandwidth(250_000), buffer), load, |outcome| {
+            settle(&mut quic(path().bytes_per_second(250_000), buffer), load, |outcome| {
                 let carried = outcome.bulk_bytes + 1000 * outcome.messages.count();
                 carried > 3 * 100_000
                     && outcome.snapshots.delivery() > if load.bulk { 0.8 } else { 0.5 }

@@ -69,7 +69,7 @@ rpcs! {
     Double(to = "server", returns = u32) { n: u32 }
     Fire(to = "server", on = Unit, returns = bool) {}
     Poke(to = "server", on = Unit, caller = "any") { n: u32 }
-    Inspect(to = "server") { about: EntityId }
+    Mention(to = "server") { about: EntityId }
     Buy(to = "server", returns = bool, rate = "5/s") {}
     Vote(to = "server", rate = "5/s", over_rate = "kick") {}
     Announce(to = "all") { about: EntityId }

@@ -119,7 +119,7 @@ fn a_client_comes_back_by_itself_when_udp_flows_again() {
 #[test]
 fn a_large_message_goes_on_from_where_it_was_cut() {
     let mut rig = Rig::of(0);
-    rig.join(clean().delay(ms(20)).bandwidth(1 << 20));
+    rig.join(clean().delay(ms(20)).bytes_per_second(1 << 20));
     let (peer, big) = (rig[0].id(), noise(3 << 20));
     rig.server.send(peer, "bulk", &big).unwrap();
     rig.play(secs(2), |rig, tick| {

@@ -97,7 +97,7 @@ fn a_world_of_fifty_thousand_streams_within_bytes_per_second_where_that_is_less(
 #[test]
 fn a_five_megabyte_entity_is_sent_once_to_a_slow_receiver() {
     let mut rig = Rig::of(0);
-    rig.join(lossy(0.05).bandwidth(250_000));
+    rig.join(lossy(0.05).bytes_per_second(250_000));
     let chest = Chest { build: noise(5_000_000), ..Chest::default() };
     let id = rig.server.spawn(chest.clone()).unwrap();
     rig.until(|rig| rig[0].contains(id));

@@ -100,6 +100,9 @@ fn the_usage_of_an_unknown_item_is_refused_by_name() {
         client.field_usage("Ghost", "noise"),
         client.rpc_usage("Ghost"),
     ] {
-        assert!(matches!(&result, Err(Error::NotInSchema { item }) if item.contains("Ghost")), "{result:?}");
+        assert!(
+            matches!(&result, Err(Error::NotInSchema { item, .. }) if item.contains("Ghost")),
+            "{result:?}"
+        );
     }
 }

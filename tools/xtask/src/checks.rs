@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 
 use crate::process::{Run, cargo, root, target_directory};
 use crate::provision::rust;
-use crate::workspace::{GENERATORS, product};
+use crate::workspace::{GENERATORS, documentation, product};
 use crate::{web, web_checks};
 
 type Check = (&'static str, fn() -> Result<()>);
@@ -148,11 +148,6 @@ fn clippy_on_modules() -> Result<()> {
     web::MODULES
         .iter()
         .try_for_each(|module| clippy(&format!("--locked -p lanewire-wasm {}", module.features)))
-}
-
-pub(crate) fn documentation() -> Result<()> {
-    // Naming the examples turns on the same features as the tests do, so no dependency is built again.
-    cargo(&format!("doc {} --no-deps --lib --examples", product()?)).env("RUSTDOCFLAGS", "-D warnings").run()
 }
 
 fn wasm() -> Result<()> {

@@ -2,15 +2,15 @@
 //! code that `lanewire gen` writes.
 
 use std::ffi::OsString;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
+use crate::files::{copy, recreate};
 use crate::process::{Run, cargo, root, target_directory};
 use crate::provision::browsers::with_chromium;
 use crate::provision::node::Node;
-use crate::stamp::{files, unless_current};
+use crate::stamp::unless_current;
 use crate::web;
 use crate::workspace::program;
 
@@ -39,19 +39,10 @@ pub(crate) fn build_page(node: &Node) -> Result<PathBuf> {
     let page = target_directory().join("web/arena");
     let inputs = [source.clone(), package.clone()];
     unless_current(&page.with_extension("stamp"), &inputs, std::slice::from_ref(&page), || {
-        web::recreate(&page)?;
+        recreate(&page)?;
         copy(&source.join("public"), &page)?;
         copy(&package, &page.join("lanewire"))?;
         node.tsc("-p examples/arena/web --noEmit false --outDir").arg(&page).run()
     })?;
     Ok(page)
-}
-
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    for file in files(from)? {
-        let copy = to.join(file.strip_prefix(from)?);
-        fs::create_dir_all(copy.parent().context("a file has no directory")?)?;
-        fs::copy(&file, copy)?;
-    }
-    Ok(())
 }

@@ -7,14 +7,14 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use crate::c::compile::{compile, generate, scratch};
+use crate::files::files;
 use crate::process::{Run, root};
 use crate::provision::node::Node;
-use crate::stamp;
 
 pub(crate) const SCHEMA: &str = "tests/manual/game.toml";
 
 fn pages() -> Result<Vec<PathBuf>> {
-    let mut pages = stamp::files(&root().join("docs"))?;
+    let mut pages = files(&root().join("docs"))?;
     pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
     pages.push(root().join("README.md"));
     Ok(pages)

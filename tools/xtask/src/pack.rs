@@ -3,12 +3,13 @@
 use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
+use crate::files::{copy, copy_licences, recreate};
 use crate::native::Build;
 use crate::process::{Run, cargo, root, target_directory};
+use crate::web;
 use crate::workspace::{Links, Profile};
-use crate::{stamp, web};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -43,17 +44,11 @@ pub(crate) fn npm() -> Result<PathBuf> {
     let node = web::build()?;
     // A copy gets the version and the licences, so that the checkout has each in one place.
     let (stage, dist) = (target_directory().join("web/package"), root().join("dist"));
-    web::recreate(&stage)?;
-    let contents = [(web::package(), "dist package.json README.md"), (root(), "LICENSE-APACHE LICENSE-MIT")];
-    for (base, names) in contents {
-        for name in names.split(' ') {
-            for file in stamp::files(&base.join(name))? {
-                let copy = stage.join(file.strip_prefix(&base)?);
-                fs::create_dir_all(copy.parent().context("a file has no directory")?)?;
-                fs::copy(file, copy)?;
-            }
-        }
+    recreate(&stage)?;
+    for name in ["dist", "package.json", "README.md"] {
+        copy(&web::package().join(name), &stage.join(name))?;
     }
+    copy_licences(&stage)?;
     fs::create_dir_all(&dist)?;
     node.npm(&format!("pkg set version={VERSION}")).current_dir(&stage).run()?;
     node.npm("pack --loglevel warn --pack-destination").arg(&dist).current_dir(&stage).run()?;

@@ -4,10 +4,10 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use crate::files::files;
 use crate::process::{Run, root};
 use crate::provision::actionlint;
 use crate::provision::rust::WasmToolchain;
-use crate::stamp;
 
 /// One of each family that the sockets' code tells apart. iOS shares macOS's.
 const TARGETS: [&str; 3] = ["x86_64-pc-windows-msvc", "aarch64-apple-darwin", "aarch64-linux-android"];
@@ -39,5 +39,5 @@ fn ring_links() -> Result<String> {
 }
 
 pub(crate) fn lint_workflows() -> Result<()> {
-    actionlint::provide()?.args(stamp::files(&root().join(".github/workflows"))?).run()
+    actionlint::provide()?.args(files(&root().join(".github/workflows"))?).run()
 }

@@ -6,18 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-/// Every file at or under `path`, in a fixed order.
-pub(crate) fn files(path: &Path) -> Result<Vec<PathBuf>> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
-    }
-    let mut found = Vec::new();
-    for entry in fs::read_dir(path)? {
-        found.extend(files(&entry?.path())?);
-    }
-    found.sort();
-    Ok(found)
-}
+use crate::files::files;
 
 /// Runs `step`, unless `stamp` says that it made `outputs` from these `inputs`. Contents are compared and
 /// not times, since a rebase touches files that it does not change.

@@ -6,10 +6,11 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::files::{files, recreate};
 use crate::process::{Run, cargo, root, target_directory};
 use crate::provision::node::Node;
 use crate::provision::rust::{WASM_TARGET, WasmToolchain};
-use crate::stamp::{files, unless_current};
+use crate::stamp::unless_current;
 
 /// One of the package's WebAssembly modules. Each has a build of its own, so that features do not unify.
 pub(crate) struct Module {
@@ -115,14 +116,6 @@ impl Module {
         })?;
         Ok(shipped)
     }
-}
-
-/// Makes `directory` an empty one.
-pub(crate) fn recreate(directory: &Path) -> Result<()> {
-    if directory.exists() {
-        fs::remove_dir_all(directory)?;
-    }
-    Ok(fs::create_dir_all(directory)?)
 }
 
 fn cargo_home() -> PathBuf {

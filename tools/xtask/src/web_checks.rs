@@ -5,11 +5,12 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::files::{files, recreate};
 use crate::process::{Run, root};
 use crate::provision::browsers;
 use crate::provision::node::Node;
 use crate::workspace::program;
-use crate::{pack, stamp, web};
+use crate::{pack, web};
 
 pub(crate) fn eslint() -> Result<()> {
     web::build()?.command("node_modules/eslint/bin/eslint.js --max-warnings 0 .").run()
@@ -26,7 +27,7 @@ pub(crate) fn size() -> Result<()> {
 
 pub(crate) fn package() -> Result<()> {
     let (node, compiled) = (web::build()?, web::package().join("build"));
-    web::recreate(&compiled)?;
+    recreate(&compiled)?;
     node.tsc("-p sdk-wasm/npm/test").run()?;
     node_tests(&node, &compiled)?.run()
 }
@@ -45,7 +46,7 @@ pub(crate) fn browsers() -> Result<()> {
 
 /// Runs each `*.test.js` and `*.test.mjs` under `directory`, one at a time, since a browser fills a small machine.
 fn node_tests(node: &Node, directory: &Path) -> Result<Command> {
-    let mut files = stamp::files(directory)?;
+    let mut files = files(directory)?;
     files.retain(|file| [".test.js", ".test.mjs"].iter().any(|end| file.to_string_lossy().ends_with(end)));
     ensure!(!files.is_empty(), "there are no tests in {}", directory.display());
     let mut tests = node.command("--test --test-concurrency=1 --test-timeout=900000 --test-reporter=spec");

@@ -72,3 +72,9 @@ pub(crate) fn build(profile: Profile, selection: &str) -> Result<PathBuf> {
 pub(crate) fn program(name: &str) -> Result<PathBuf> {
     Ok(build(Profile::Dev, "")?.join(format!("{name}{}", std::env::consts::EXE_SUFFIX)))
 }
+
+/// Builds the documentation, and fails on a warning.
+pub(crate) fn documentation() -> Result<()> {
+    // Naming the examples turns on the same features as the tests do, so no dependency is built again.
+    cargo(&format!("doc {} --no-deps --lib --examples", product()?)).env("RUSTDOCFLAGS", "-D warnings").run()
+}

@@ -46,12 +46,18 @@ struct Listener : Handle {
 };
 
 /// A place that a peer sees from.
-struct Viewpoint : lw_viewpoint {
-    static Viewpoint at(Vec3 place, float range) { return {{0, place.x, place.y, place.z, range}}; }
-    static Viewpoint of(EntityId followed, float range) {
-        if (followed == EntityId{}) fail(LW_ERROR_STALE_ENTITY, "a viewpoint cannot follow no entity");
-        return {{detail::raw(followed), 0, 0, 0, range}};
+class Viewpoint {
+public:
+    static Viewpoint at(Vec3 place, float radius) { return Viewpoint({0, place.x, place.y, place.z, radius}); }
+    static Viewpoint following(EntityId entity, float radius) {
+        if (entity == EntityId{}) fail(LW_ERROR_STALE_ENTITY, "a viewpoint cannot follow no entity");
+        return Viewpoint({detail::raw(entity), 0, 0, 0, radius});
     }
+    const lw_viewpoint &raw() const { return raw_; }
+
+private:
+    explicit Viewpoint(const lw_viewpoint &raw) : raw_(raw) {}
+    lw_viewpoint raw_;
 };
 static_assert(sizeof(Viewpoint) == sizeof(lw_viewpoint), "an array of one is passed as an array of the other");
 
@@ -311,7 +317,8 @@ public:
     void join_room(PeerId peer, uint32_t number) { check(lw_server_join_room(handle(), detail::raw(peer), number)); }
     void leave_room(PeerId peer, uint32_t number) { check(lw_server_leave_room(handle(), detail::raw(peer), number)); }
     void set_viewpoints(PeerId peer, const std::vector<Viewpoint> &viewpoints) {
-        check(lw_server_set_viewpoints(handle(), detail::raw(peer), viewpoints.data(), viewpoints.size()));
+        const lw_viewpoint *first = viewpoints.empty() ? nullptr : &viewpoints.front().raw();
+        check(lw_server_set_viewpoints(handle(), detail::raw(peer), first, viewpoints.size(), sizeof *first));
     }
     void set_priority(EntityId entity, float priority) {
         check(lw_server_set_priority(handle(), detail::raw(entity), priority));

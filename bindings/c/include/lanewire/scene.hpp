@@ -68,7 +68,7 @@ class Smoother {
 public:
     explicit Smoother(std::chrono::microseconds half_life = std::chrono::milliseconds(50),
                       float snap_distance = std::numeric_limits<float>::infinity())
-        : raw_{detail::micros(half_life), snap_distance, {}} {}
+        : raw_{sizeof(lw_smoother), detail::micros(half_life), snap_distance, {}} {}
 
     void correct(const Pose &before, const Pose &after) {
         check(lw_smoother_correct(&raw_, detail::raw(&before), detail::raw(&after)));

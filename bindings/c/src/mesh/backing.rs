@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ffi::c_char;
 use std::fmt::Display;
 
-use crate::pointers::c_text;
+use crate::result::c_text;
 
 /// Its pointers are good until it is dropped.
 #[derive(Default)]

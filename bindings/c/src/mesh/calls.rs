@@ -5,7 +5,8 @@ use std::ffi::c_char;
 use lanewire_mesh::{GroupId, GroupLifetime, Peer, PlayerId, RequestId, SendFlags, Target};
 
 use super::{lw_mesh, lw_mesh_group, lw_mesh_player, lw_mesh_request, with};
-use crate::pointers::{Out, choice, slice, text};
+use crate::numbers::choice;
+use crate::pointers::{Out, slice, text};
 use crate::result::{Failure, Result, lw_result};
 
 /// To every player. The id beside it is 0.
@@ -159,7 +160,7 @@ pub unsafe extern "C" fn lw_mesh_destroy_group(
     ask(mesh, request, |peer| Ok(peer.destroy_group(GroupId::from_bits(group))?))
 }
 
-/// Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
+/// Says yes to `LW_MESH_EVENT_JOIN_REQUEST`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lw_mesh_accept(
     mesh: lw_mesh,

@@ -9,7 +9,8 @@ use lanewire_mesh::{Departure, Event, Group, GroupId, Player, Refusal, Terminati
 use super::backing::Backing;
 use super::lists::{lw_mesh_group_info, lw_mesh_player_info};
 use super::{find, lw_mesh, lw_mesh_group, lw_mesh_player, lw_mesh_request};
-use crate::pointers::{Growing, Out, growing, number_of};
+use crate::numbers::number_of;
+use crate::pointers::{Growing, Out, growing};
 use crate::result::{
     Failure, LW_ERROR_DISCONNECTED, LW_ERROR_FAILED, LW_ERROR_GONE, LW_ERROR_TIMEOUT, LW_ERROR_UNDELIVERED,
     guard, lw_result,
@@ -39,7 +40,7 @@ pub const LW_MESH_EVENT_MEMBER_REMOVED: u32 = 10;
 pub const LW_MESH_EVENT_COMPLETED: u32 = 11;
 /// Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
 /// refuse `request`.
-pub const LW_MESH_EVENT_JOIN_REQUESTED: u32 = 12;
+pub const LW_MESH_EVENT_JOIN_REQUEST: u32 = 12;
 /// The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
 /// `LW_MESH_EVENT_CONNECTED`.
 pub const LW_MESH_EVENT_ADDRESS_PROPOSED: u32 = 13;
@@ -201,7 +202,7 @@ impl lw_mesh_event {
             Termination::Unreachable => end(LW_MESH_END_UNREACHABLE),
             Termination::Signing => end(LW_MESH_END_SIGNING),
             Termination::JoinTimedOut => end(LW_MESH_END_JOIN_TIMED_OUT),
-            Termination::NotReachableBy(player) => {
+            Termination::NotReachable(player) => {
                 Self { player: player.to_bits(), ..end(LW_MESH_END_NOT_REACHABLE) }
             }
             Termination::Removed { data, .. } => end(LW_MESH_END_REMOVED).with_data(data, backing),
@@ -224,7 +225,7 @@ impl lw_mesh_event {
                 reason: number_of(&DEPARTURES, &reason),
                 ..Self::of_player(LW_MESH_EVENT_PLAYER_DESTROYED, player, backing)
             },
-            Event::Data { from, bytes, .. } => {
+            Event::Data { from, data: bytes, .. } => {
                 Self { player: from.to_bits(), ..Self::of(LW_MESH_EVENT_DATA).with_data(bytes, backing) }
             }
             Event::GroupCreated(group) => Self::of_group(LW_MESH_EVENT_GROUP_CREATED, group, backing),
@@ -249,12 +250,12 @@ impl lw_mesh_event {
                     }
                 }
             }
-            Event::JoinRequested { request, address, name, data, join_data, .. } => {
+            Event::JoinRequest { request, address, name, data, join_data, .. } => {
                 let mut info = lw_mesh_player_info::zeroed();
                 (info.size, info.name, info.address) =
                     (size_of_val(&info), backing.text(name), backing.text(address));
                 (info.data, info.data_size) = backing.array(data);
-                let asked = Self::of(LW_MESH_EVENT_JOIN_REQUESTED).with_data(join_data, backing);
+                let asked = Self::of(LW_MESH_EVENT_JOIN_REQUEST).with_data(join_data, backing);
                 Self { request: request.to_bits(), player_info: backing.one(info), ..asked }
             }
             Event::AddressProposed { request, player, address, .. } => Self {

@@ -9,9 +9,9 @@ use super::backing::Backing;
 use super::calls::LIFETIMES;
 use super::{find, lw_mesh, lw_mesh_group, lw_mesh_player, optional_guid, with};
 use crate::handles::{self, Object, lw_handle};
-use crate::pointers::{Growing, Out, growing, number_of, text, write_sized};
+use crate::numbers::{duration, number_of};
+use crate::pointers::{Growing, Out, growing, text, write_sized};
 use crate::result::{Failure, LW_ERROR_UNKNOWN_PEER, Result, guard, lw_result};
-use crate::server::duration;
 
 /// Players, groups or sessions as they were at one moment, for the caller to destroy, also when it is empty. It never
 /// changes, any thread may read it, and its pointers are good until it is destroyed.
@@ -80,7 +80,7 @@ pub struct lw_mesh_session_info {
     /// From a search, the "HOST:PORT" to connect to. Otherwise "".
     pub address: *const c_char,
     /// How many players it has.
-    pub players: u32,
+    pub player_count: u32,
     /// How many it may have, or 0 if the host set no limit.
     pub max_players: u32,
     /// Not 0 if joining takes a password.
@@ -135,11 +135,11 @@ impl Backing {
             data,
             data_size,
             address: c"".as_ptr(),
-            players: session.players,
+            player_count: session.player_count,
             max_players: session.max_players.unwrap_or(0),
             password_required: session.password_required.into(),
             host_migration: session.host_migration.into(),
-            is_signed: session.signed.into(),
+            is_signed: session.is_signed.into(),
             rtt_us: 0,
         }
     }

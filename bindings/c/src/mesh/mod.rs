@@ -13,8 +13,8 @@ use lanewire_mesh::{Guid, Peer};
 
 use self::backing::Backing;
 use crate::handles::{self, Object, lw_handle};
-use crate::pointers::{c_text, optional_text};
-use crate::result::{Failure, LW_ERROR_HANDLE, Result, guard, lw_result};
+use crate::pointers::optional_text;
+use crate::result::{Failure, LW_ERROR_HANDLE, Result, c_text, guard, lw_result};
 
 /// One player's end of a peer session, over DirectPlay 8's protocol, which is NOT ENCRYPTED. The protocol runs on an
 /// I/O thread, so there is nothing to flush, and the peer stays in the session while its game stalls.

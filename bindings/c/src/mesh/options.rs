@@ -6,9 +6,9 @@ use std::time::Duration;
 use lanewire_mesh::{Discovery, Peer, PeerBuilder};
 
 use super::{Mesh, guid, lw_mesh, optional_guid};
-use crate::pointers::{Growing, Out, choice, growing, optional_text, read_sized, slice, text};
+use crate::numbers::choice;
+use crate::pointers::{Growing, Out, growing, initialise, optional_text, read_sized, slice, text};
 use crate::result::{Result, guard, lw_result};
-use crate::server::initialise;
 use crate::services::{io_thread_of, lw_io_thread};
 
 /// A host answers no search.
@@ -35,7 +35,7 @@ pub struct lw_mesh_options {
     pub data: *const u8,
     /// The bytes of `data`.
     pub data_size: usize,
-    /// Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUESTED`.
+    /// Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUEST`.
     pub join_data: *const u8,
     /// The bytes of `join_data`.
     pub join_data_size: usize,
@@ -61,7 +61,7 @@ pub struct lw_mesh_options {
     pub discovery: u32,
     /// If not 0, fast signing is required. A joiner signs anyway when its host does.
     pub signing: u32,
-    /// If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUESTED` while this peer is the host.
+    /// If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUEST` while this peer is the host.
     pub vet_joins: u32,
     /// If not 0, nothing is sent to an address that the host names until `LW_MESH_EVENT_ADDRESS_PROPOSED` is answered.
     pub vet_addresses: u32,

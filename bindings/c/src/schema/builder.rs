@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use lanewire::Schema;
 use lanewire::schema::{
-    Audience, Caller, Definition, EntityDef, Field, LaneDef, MAX_DEPTH, OwnerLeaves, ParentDespawns, Rate,
-    RpcDef, SchemaBuilder, Type, Variant, Writer,
+    Definition, EntityDef, Field, LaneDef, MAX_DEPTH, Rate, RpcDef, SchemaBuilder, Type, Variant,
 };
 
 use super::definitions::*;
 use super::{lw_schema, register};
 use crate::handles::{self, Object, lw_handle};
-use crate::pointers::{Growing, Out, choice, optional_text, read_sized, text};
+use crate::numbers::{choice, narrow};
+use crate::pointers::{Growing, Out, optional_text, read_sized, text};
 use crate::result::{Failure, Result, guard, lw_result};
 use crate::value::{
     LW_KIND_ENUM, LW_KIND_LIST, LW_KIND_MAP, LW_KIND_NONE, LW_KIND_OPTIONAL, LW_KIND_STRUCT, Reader, lw_kind,
@@ -87,13 +87,6 @@ fn with(builder: lw_builder, action: impl FnOnce(&mut Builder) -> Result) -> lw_
     })
 }
 
-pub(crate) fn narrow<Wide: Copy + std::fmt::Display, Narrow: TryFrom<Wide>>(
-    number: Wide,
-    name: &str,
-) -> Result<Narrow> {
-    number.try_into().map_err(|_| Failure::argument(format!("{number} is out of range for `{name}`")))
-}
-
 /// Starts a schema with this name.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn lw_builder_create(name: *const c_char, builder: *mut lw_builder) -> lw_result {
@@ -133,7 +126,7 @@ pub unsafe extern "C" fn lw_builder_member(builder: lw_builder, member: *const l
     with(builder, |builder| {
         let def = read_sized(member, lw_member_def::zeroed())?;
         let has = |flag| def.flags & flag != 0;
-        if def.flags >= 2 * LW_FIELD_TEAM_ONLY {
+        if def.flags >= 2 * LW_FIELD_RESULT {
             return Err(Failure::argument("`flags` has a bit that this library does not know"));
         }
         let name = if has(LW_FIELD_RESULT) { "returns" } else { text(def.name, "name")? };
@@ -151,12 +144,8 @@ pub unsafe extern "C" fn lw_builder_member(builder: lw_builder, member: *const l
         }
         field.bounds.bits = Some(narrow(def.bits, "bits")?).filter(|bits| *bits != 0);
         field.bounds.max = has(LW_FIELD_HAS_MAX).then_some(def.max_length);
-        field.to = match (has(LW_FIELD_OWNER_ONLY), has(LW_FIELD_TEAM_ONLY)) {
-            (true, _) => Audience::Owner,
-            (false, true) => Audience::Team,
-            (false, false) => Audience::All,
-        };
-        field.writer = if has(LW_FIELD_OWNER_WRITES) { Writer::Owner } else { Writer::Server };
+        field.to = choice(def.to, &AUDIENCES, "to")?;
+        field.writer = choice(def.writer, &WRITERS, "writer")?;
         field.spatial = has(LW_FIELD_SPATIAL);
         builder.members.push(Member { variant: field.into(), is_result: has(LW_FIELD_RESULT), depth });
         Ok(())
@@ -201,10 +190,9 @@ pub unsafe extern "C" fn lw_builder_entity_type(
         let mut made = EntityDef::new(text(def.name, "name")?)
             .interest(choice(def.interest, &INTERESTS, "interest")?)
             .priority(if def.priority == 0.0 { 1.0 } else { def.priority })
-            .owner_leaves(if def.outlives_owner == 0 { OwnerLeaves::Despawn } else { OwnerLeaves::Keep });
-        made.parent_despawns =
-            if def.outlives_parent == 0 { ParentDespawns::Despawn } else { ParentDespawns::Detach };
-        made.update_rate = (def.update_rate != 0.0).then_some(def.update_rate as f32);
+            .owner_leaves(choice(def.owner_leaves, &OWNER_LEAVES, "owner_leaves")?);
+        made.parent_despawns = choice(def.parent_despawns, &PARENT_DESPAWNS, "parent_despawns")?;
+        made.update_rate = (def.update_rate != 0.0).then_some(def.update_rate);
         made.fields = builder.fields(false)?;
         builder.members.clear();
         builder.add(made)
@@ -218,7 +206,7 @@ pub unsafe extern "C" fn lw_builder_rpc(builder: lw_builder, rpc: *const lw_rpc_
         let def = read_sized(rpc, lw_rpc_def::zeroed())?;
         let mut made = RpcDef::new(text(def.name, "name")?, choice(def.to, &RECIPIENTS, "to")?)
             .delivery(choice(def.delivery, &DELIVERIES, "delivery")?)
-            .caller(if def.any_caller == 0 { Caller::Owner } else { Caller::Any });
+            .caller(choice(def.caller, &CALLERS, "caller")?);
         made.on = optional_text(def.on, "on")?.map(str::to_owned);
         made.rate = rate(def.rate_calls, def.rate_period_ms, def.rate_kicks);
         made.timeout = (def.timeout_ms != 0).then(|| Duration::from_millis(def.timeout_ms.into()));

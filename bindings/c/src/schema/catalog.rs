@@ -2,18 +2,16 @@
 
 use std::ffi::{CString, c_char};
 use std::sync::OnceLock;
-use std::time::Duration;
 
-use lanewire::schema::{
-    Audience, Caller, EntityDef, Field, OwnerLeaves, ParentDespawns, RpcDef, Type, Writer,
-};
+use lanewire::schema::{EntityDef, Field, RpcDef, Type};
 use lanewire::{EntityTypeId, FieldId, LaneId, RpcId, Schema, Value};
 use rustc_hash::FxHashMap;
 
 use super::definitions::*;
 use super::{catalog_of, lw_field, lw_item, lw_schema};
-use crate::pointers::{Growing, c_text, number_of, write_sized};
-use crate::result::{Failure, LW_ERROR_NOT_IN_SCHEMA, Result, guard, lw_result};
+use crate::numbers::{millis, number_of};
+use crate::pointers::{Growing, write_sized};
+use crate::result::{Failure, LW_ERROR_NOT_IN_SCHEMA, Result, c_text, guard, lw_result};
 use crate::value::*;
 
 pub(crate) fn field_number(field: FieldId) -> lw_field {
@@ -150,10 +148,8 @@ impl Description {
         if let Some(range) = field.bounds.quantization {
             (def.min, def.max, def.step) = (range.min, range.max, range.step);
         }
+        (def.to, def.writer) = (number_of(&AUDIENCES, &field.to), number_of(&WRITERS, &field.writer));
         let flags = [
-            (field.to == Audience::Owner, LW_FIELD_OWNER_ONLY),
-            (field.to == Audience::Team, LW_FIELD_TEAM_ONLY),
-            (field.writer == Writer::Owner, LW_FIELD_OWNER_WRITES),
             (field.spatial, LW_FIELD_SPATIAL),
             (field.bounds.max.is_some(), LW_FIELD_HAS_MAX),
             (member.is_result, LW_FIELD_RESULT),
@@ -213,10 +209,6 @@ impl Description {
     }
 }
 
-pub(crate) fn millis(time: Duration) -> u32 {
-    time.as_millis().try_into().unwrap_or(u32::MAX)
-}
-
 unsafe fn describe<T: Growing>(
     schema: lw_schema,
     out: *mut T,
@@ -253,9 +245,9 @@ pub unsafe extern "C" fn lw_schema_entity_type(
             members: described.entity_members[id.index()],
             interest: number_of(&INTERESTS, &def.interest),
             priority: def.priority,
-            outlives_owner: (def.owner_leaves == OwnerLeaves::Keep).into(),
-            update_rate: def.update_rate.map_or(0.0, f64::from),
-            outlives_parent: (def.parent_despawns == ParentDespawns::Detach).into(),
+            update_rate: def.update_rate.unwrap_or(0.0),
+            owner_leaves: number_of(&OWNER_LEAVES, &def.owner_leaves),
+            parent_despawns: number_of(&PARENT_DESPAWNS, &def.parent_despawns),
         })
     })
 }
@@ -272,7 +264,7 @@ pub unsafe extern "C" fn lw_schema_rpc(schema: lw_schema, rpc: lw_item, def: *mu
             members: described.rpc_members[id.index()],
             to: number_of(&RECIPIENTS, &def.to),
             delivery: number_of(&DELIVERIES, &def.delivery),
-            any_caller: (def.caller == Caller::Any).into(),
+            caller: number_of(&CALLERS, &def.caller),
             rate_calls: def.rate.map_or(0, |rate| rate.calls),
             rate_period_ms: def.rate.map_or(0, |rate| millis(rate.period)),
             rate_kicks: def.rate.is_some_and(|rate| rate.kick).into(),

@@ -2,7 +2,9 @@
 
 use std::ffi::c_char;
 
-use lanewire::schema::{Delivery, Interest, Recipient, Type};
+use lanewire::schema::{
+    Audience, Caller, Delivery, Interest, OwnerLeaves, ParentDespawns, Recipient, Type, Writer,
+};
 
 use crate::pointers::growing;
 use crate::value::{lw_kind, lw_value};
@@ -20,18 +22,44 @@ pub(crate) const SIMPLE: [Type; 18] = {
     [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F32, F64, Vec2, Vec3, Quat, String, Bytes, Entity, Peer]
 };
 
-/// Only the entity's owner is sent the field.
-pub const LW_FIELD_OWNER_ONLY: u32 = 1;
-/// The peer that has the entity's authority, which is its owner unless it is lent, may write the field.
-pub const LW_FIELD_OWNER_WRITES: u32 = 2;
 /// The field is its entity's position or, for a rotation, its rotation.
-pub const LW_FIELD_SPATIAL: u32 = 4;
+pub const LW_FIELD_SPATIAL: u32 = 1;
 /// `max_length` is set.
-pub const LW_FIELD_HAS_MAX: u32 = 8;
+pub const LW_FIELD_HAS_MAX: u32 = 2;
 /// This member of an RPC is its result, and not an argument.
-pub const LW_FIELD_RESULT: u32 = 16;
-/// Only the entity's owner and its team are sent the field. `LW_FIELD_OWNER_ONLY`, being narrower, overrides it.
-pub const LW_FIELD_TEAM_ONLY: u32 = 32;
+pub const LW_FIELD_RESULT: u32 = 4;
+
+/// Every peer that sees the entity is sent the field.
+pub const LW_AUDIENCE_ALL: u32 = 0;
+/// Only the entity's owner is sent it.
+pub const LW_AUDIENCE_OWNER: u32 = 1;
+/// Only the entity's owner and its team are sent it.
+pub const LW_AUDIENCE_TEAM: u32 = 2;
+pub(super) const AUDIENCES: [Audience; 3] = [Audience::All, Audience::Owner, Audience::Team];
+
+/// Only the server writes the field.
+pub const LW_WRITER_SERVER: u32 = 0;
+/// The peer that has the entity's authority, which is its owner unless it is lent, may write it too.
+pub const LW_WRITER_OWNER: u32 = 1;
+pub(super) const WRITERS: [Writer; 2] = [Writer::Server, Writer::Owner];
+
+/// An entity is despawned when its owner leaves.
+pub const LW_OWNER_LEAVES_DESPAWN: u32 = 0;
+/// It passes to the server.
+pub const LW_OWNER_LEAVES_KEEP: u32 = 1;
+pub(super) const OWNER_LEAVES: [OwnerLeaves; 2] = [OwnerLeaves::Despawn, OwnerLeaves::Keep];
+
+/// An entity is despawned with its parent.
+pub const LW_PARENT_DESPAWNS_DESPAWN: u32 = 0;
+/// It is detached.
+pub const LW_PARENT_DESPAWNS_DETACH: u32 = 1;
+pub(super) const PARENT_DESPAWNS: [ParentDespawns; 2] = [ParentDespawns::Despawn, ParentDespawns::Detach];
+
+/// Only the entity's owner may call the RPC.
+pub const LW_CALLER_OWNER: u32 = 0;
+/// Any client that sees the entity may.
+pub const LW_CALLER_ANY: u32 = 1;
+pub(super) const CALLERS: [Caller; 2] = [Caller::Owner, Caller::Any];
 
 /// Every peer sees the entity.
 pub const LW_INTEREST_ALWAYS: u32 = 0;
@@ -115,6 +143,10 @@ pub struct lw_member_def {
     pub value_type: lw_type,
     /// Any of `LW_FIELD_*`.
     pub flags: u32,
+    /// For an entity's field, one of `LW_AUDIENCE_*`.
+    pub to: u32,
+    /// For an entity's field, one of `LW_WRITER_*`.
+    pub writer: u32,
     /// The bits for each component of a rotation, or 0 for 10.
     pub bits: u32,
     /// With `LW_FIELD_HAS_MAX`, the most bytes or elements.
@@ -141,12 +173,12 @@ pub struct lw_entity_def {
     pub interest: u32,
     /// Its weight when a peer's budget is short, from 0.001 to 1000; 0 means 1.
     pub priority: f32,
-    /// If not 0, an entity passes to the server when its owner leaves, and is not despawned.
-    pub outlives_owner: u32,
     /// The most updates of one entity in a second, or 0 for every tick.
-    pub update_rate: f64,
-    /// If not 0, an entity is detached when its parent is despawned, and is not despawned with it.
-    pub outlives_parent: u64,
+    pub update_rate: f32,
+    /// One of `LW_OWNER_LEAVES_*`.
+    pub owner_leaves: u32,
+    /// One of `LW_PARENT_DESPAWNS_*`.
+    pub parent_despawns: u32,
 }
 
 /// A remote procedure. Zeros are the defaults.
@@ -165,8 +197,8 @@ pub struct lw_rpc_def {
     pub to: u32,
     /// `LW_DELIVERY_RELIABLE` or `LW_DELIVERY_UNRELIABLE`.
     pub delivery: u32,
-    /// If not 0, any client that sees the entity may call it, and not only the owner.
-    pub any_caller: u32,
+    /// One of `LW_CALLER_*`.
+    pub caller: u32,
     /// How many calls one client may make in each `rate_period_ms`, or 0 for no limit.
     pub rate_calls: u32,
     /// The period of `rate_calls`.

@@ -421,7 +421,7 @@ namespace Lanewire.Interop
         ///  Someone asks to join, with the name, data and address in `player_info` and its join data in `data`. Accept or
         ///  refuse `request`.
         /// </summary>
-        internal const uint LW_MESH_EVENT_JOIN_REQUESTED = 12;
+        internal const uint LW_MESH_EVENT_JOIN_REQUEST = 12;
         /// <summary>
         ///  The host says that `player` is at the address in `text`. Accept or refuse `request`. It may come before
         ///  `LW_MESH_EVENT_CONNECTED`.
@@ -1446,7 +1446,7 @@ namespace Lanewire.Interop
         internal static extern int lw_mesh_destroy_group(ulong mesh, uint group, uint* request);
 
         /// <summary>
-        ///  Says yes to `LW_MESH_EVENT_JOIN_REQUESTED`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
+        ///  Says yes to `LW_MESH_EVENT_JOIN_REQUEST`, with a reply for the joiner, or to `LW_MESH_EVENT_ADDRESS_PROPOSED`.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_mesh_accept", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_mesh_accept(ulong mesh, uint request, byte* reply, nuint size);
@@ -2886,7 +2886,7 @@ namespace Lanewire.Interop
         /// </summary>
         public nuint data_size;
         /// <summary>
-        ///  Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUESTED`.
+        ///  Bytes that only the host gets, in `LW_MESH_EVENT_JOIN_REQUEST`.
         /// </summary>
         public byte* join_data;
         /// <summary>
@@ -2938,7 +2938,7 @@ namespace Lanewire.Interop
         /// </summary>
         public uint signing;
         /// <summary>
-        ///  If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUESTED` while this peer is the host.
+        ///  If not 0, each join waits for the answer to `LW_MESH_EVENT_JOIN_REQUEST` while this peer is the host.
         /// </summary>
         public uint vet_joins;
         /// <summary>

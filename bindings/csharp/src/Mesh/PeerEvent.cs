@@ -28,7 +28,7 @@ namespace Lanewire.Mesh
             Native.LW_MESH_EVENT_MEMBER_ADDED => new MemberAdded(raw),
             Native.LW_MESH_EVENT_MEMBER_REMOVED => new MemberRemoved(raw),
             Native.LW_MESH_EVENT_COMPLETED => new Completed(raw),
-            Native.LW_MESH_EVENT_JOIN_REQUESTED => new JoinRequested(raw),
+            Native.LW_MESH_EVENT_JOIN_REQUEST => new JoinRequest(raw),
             Native.LW_MESH_EVENT_ADDRESS_PROPOSED => new AddressProposed(raw),
             Native.LW_MESH_EVENT_HOST_MIGRATED => new HostMigrated(raw),
             Native.LW_MESH_EVENT_TERMINATED => new Terminated(raw),
@@ -177,9 +177,9 @@ namespace Lanewire.Mesh
         }
 
         /// <summary>Someone asks to join. Answer with <see cref="Peer.Accept"/> or <see cref="Peer.Refuse"/>.</summary>
-        public sealed class JoinRequested : PeerEvent
+        public sealed class JoinRequest : PeerEvent
         {
-            internal unsafe JoinRequested(in lw_mesh_event raw)
+            internal unsafe JoinRequest(in lw_mesh_event raw)
             {
                 Request = new RequestId(raw.request);
                 Address = Utf8.Read(raw.player_info->address);

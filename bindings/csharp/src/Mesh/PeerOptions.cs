@@ -14,7 +14,7 @@ namespace Lanewire.Mesh
         public string? Name { get; set; }
         /// <summary>Bytes that every player can read with this peer's player.</summary>
         public ReadOnlyMemory<byte> Data { get; set; }
-        /// <summary>Bytes that only the host gets, in <see cref="PeerEvent.JoinRequested"/>.</summary>
+        /// <summary>Bytes that only the host gets, in <see cref="PeerEvent.JoinRequest"/>.</summary>
         public ReadOnlyMemory<byte> JoinData { get; set; }
         /// <summary>The password that a host requires, or that a joiner gives. It crosses the network in the clear.</summary>
         public string? Password { get; set; }
@@ -32,7 +32,7 @@ namespace Lanewire.Mesh
         public Discovery Discovery { get; set; } = Discovery.GamePort;
         /// <summary>Whether to require fast signing. A joiner signs anyway when its host does.</summary>
         public bool Signing { get; set; }
-        /// <summary>Whether each join waits for the answer to <see cref="PeerEvent.JoinRequested"/> while this peer is the host.</summary>
+        /// <summary>Whether each join waits for the answer to <see cref="PeerEvent.JoinRequest"/> while this peer is the host.</summary>
         public bool VetJoins { get; set; }
         /// <summary>Whether nothing is sent to an address that the host names until <see cref="PeerEvent.AddressProposed"/> is answered.</summary>
         public bool VetAddresses { get; set; }

@@ -61,7 +61,7 @@ namespace Lanewire.Mesh
         {
             (Application, Instance) = (new Guid(Utf8.Read(raw.application)), new Guid(Utf8.Read(raw.instance)));
             (Name, Data) = (Utf8.Read(raw.name), Buffers.Copy(raw.data, raw.data_size));
-            (PlayerCount, MaxPlayers) = (raw.players, raw.max_players == 0 ? (uint?)null : raw.max_players);
+            (PlayerCount, MaxPlayers) = (raw.player_count, raw.max_players == 0 ? (uint?)null : raw.max_players);
             (PasswordRequired, HostMigration, IsSigned) = (raw.password_required != 0, raw.host_migration != 0, raw.is_signed != 0);
         }
 

@@ -1,7 +1,7 @@
 """Multiplayer networking for games: sessions, lanes, replicated state and RPC, in plain Python values."""
 
 from ._client import Client
-from ._errors import CallError, ErrorKind, FailureKind, LanewireError
+from ._errors import CallError, ErrorCode, LanewireError
 from ._events import (
     AuthorityChanged,
     Away,
@@ -33,7 +33,9 @@ from ._events import (
 from ._faults import Faults
 from ._listener import Listener
 from ._native import (
+    Audience,
     CallFailure,
+    Caller,
     Certificate,
     Confirmed,
     Delivery,
@@ -46,6 +48,8 @@ from ._native import (
     Interpolation,
     LaneDef,
     Origin,
+    OwnerLeaves,
+    ParentDespawns,
     PeerInfo,
     PeerStats,
     Pose,
@@ -58,6 +62,7 @@ from ._native import (
     Traffic,
     Usage,
     Visibility,
+    Writer,
 )
 from ._options import ClientOptions, ListenerOptions, ServerOptions
 from ._scene import Input, Rewound, Scene, Smoother
@@ -67,6 +72,7 @@ from ._values import Value
 from ._viewpoint import Viewpoint
 
 __all__ = [
+    "Audience",
     "AuthorityChanged",
     "Away",
     "Back",
@@ -74,6 +80,7 @@ __all__ = [
     "CallError",
     "CallFailure",
     "CallRefused",
+    "Caller",
     "Certificate",
     "Changed",
     "Client",
@@ -86,8 +93,7 @@ __all__ = [
     "Disconnect",
     "Disconnected",
     "EntityDef",
-    "ErrorKind",
-    "FailureKind",
+    "ErrorCode",
     "Faults",
     "FieldDef",
     "FieldType",
@@ -109,8 +115,10 @@ __all__ = [
     "Message",
     "Origin",
     "OwnerChanged",
+    "OwnerLeaves",
     "Pacer",
     "ParentChanged",
+    "ParentDespawns",
     "PeerInfo",
     "PeerStats",
     "Pose",
@@ -136,6 +144,7 @@ __all__ = [
     "Viewpoint",
     "Visibility",
     "Writable",
+    "Writer",
     "Written",
     "enum_of",
     "field",

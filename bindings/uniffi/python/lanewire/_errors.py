@@ -6,8 +6,7 @@ from typing import ParamSpec, TypeVar
 
 from . import _native
 
-ErrorKind = _native.ErrorKind
-FailureKind = _native.FailureKind
+ErrorCode = _native.ErrorCode
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
@@ -16,17 +15,17 @@ _R = TypeVar("_R")
 class LanewireError(Exception):
     """A call was refused, and changed nothing. Its text names the cause."""
 
-    def __init__(self, kind: ErrorKind, text: str) -> None:
+    def __init__(self, code: ErrorCode, text: str) -> None:
         super().__init__(text)
-        self.kind = kind
+        self.code = code
 
 
 class CallError(Exception):
     """A request ended with no result."""
 
-    def __init__(self, kind: FailureKind, text: str) -> None:
+    def __init__(self, code: ErrorCode, text: str) -> None:
         super().__init__(text)
-        self.kind = kind
+        self.code = code
 
 
 def translated(function: Callable[_P, _R]) -> Callable[_P, _R]:
@@ -35,6 +34,6 @@ def translated(function: Callable[_P, _R]) -> Callable[_P, _R]:
         try:
             return function(*args, **kwargs)
         except _native.LanewireError as error:
-            raise LanewireError(vars(error)["kind"], vars(error)["text"]) from None
+            raise LanewireError(vars(error)["code"], vars(error)["text"]) from None
 
     return wrapper

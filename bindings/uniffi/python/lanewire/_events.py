@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias, get_args
 
 from . import _native
@@ -168,6 +168,7 @@ class Message:
     lane: str
     data: bytes
     tick: int
+    _: KW_ONLY
     peer: int | None = None
 
 
@@ -176,6 +177,7 @@ class Writable:
     """A send that was refused would now fit. There is no lane for calls."""
 
     lane: str | None
+    _: KW_ONLY
     peer: int | None = None
 
 
@@ -184,6 +186,7 @@ class Away:
     """A peer's link is lost, or with no peer this client's. `Back` or the session's end follows."""
 
     reason: Disconnect
+    _: KW_ONLY
     peer: int | None = None
 
 
@@ -221,7 +224,7 @@ class Reply:
     def result(self) -> Value:
         """Returns the result, or raises `CallError`."""
         if self.failure is not None:
-            raise CallError(self.failure.kind, self.failure.text)
+            raise CallError(self.failure.code, self.failure.text)
         return self._value
 
 
@@ -253,4 +256,4 @@ def lift_event(event: Any) -> Any:
     if kind is Reply:
         outcome = event.outcome
         return Reply(outcome.id, outcome.rpc, outcome.tick, outcome.failure, lift(outcome.result))
-    return kind(*(getattr(event, field.name, field.default) for field in dataclasses.fields(kind)))
+    return kind(**{it.name: getattr(event, it.name, it.default) for it in dataclasses.fields(kind)})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any, TypedDict
 
-from ._errors import ErrorKind, LanewireError
+from ._errors import ErrorCode, LanewireError
 from ._native import Certificate, Interpolation, Rate, Tickets
 
 
@@ -83,7 +83,7 @@ class ClientOptions(TypedDict, total=False):
 
 def duration(name: str, seconds: float) -> timedelta:
     if not 0 <= seconds <= 1e9:
-        raise LanewireError(ErrorKind.CONFIG, f"`{name}` must be from 0 to 10^9 seconds, not {seconds}")
+        raise LanewireError(ErrorCode.CONFIG, f"`{name}` must be from 0 to 10^9 seconds, not {seconds}")
     return timedelta(seconds=seconds)
 
 

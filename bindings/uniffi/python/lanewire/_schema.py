@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from . import _native
 from ._errors import translated
-from ._native import EntityDef, FieldDef, FieldType, LaneDef, RpcDef
+from ._native import Audience, EntityDef, FieldDef, FieldType, LaneDef, RpcDef, Writer
 from ._values import Value, lower
 
 
@@ -84,9 +84,8 @@ def field(
     quantized: tuple[float, float, float] | None = None,
     bits: int | None = None,
     max: int | None = None,
-    owner_only: bool = False,
-    team_only: bool = False,
-    owner_writes: bool = False,
+    to: Audience = Audience.ALL,
+    writer: Writer = Writer.SERVER,
     spatial: bool = False,
 ) -> FieldDef:
     """A field, an argument or a result. `quantized` is the lowest value, the highest and the step."""
@@ -102,9 +101,8 @@ def field(
         quantization=grid,
         bits=bits,
         max=max,
-        owner_only=owner_only,
-        team_only=team_only,
-        owner_writes=owner_writes,
+        to=to,
+        writer=writer,
         spatial=spatial,
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 from . import _native
-from ._errors import ErrorKind, LanewireError
+from ._errors import ErrorCode, LanewireError
 
 Value: TypeAlias = Any
 """None, a bool, int, float, str or bytes, or a list or dict of these. The schema says which."""
@@ -18,14 +18,14 @@ _MAX_DEPTH = 64
 
 def lower(value: object, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
-        raise LanewireError(ErrorKind.BAD_VALUE, "the value is nested too deeply, or holds itself")
+        raise LanewireError(ErrorCode.VALUE, "the value is nested too deeply, or holds itself")
     match value:
         case None:
             return _Value.NULL()
         case bool():
             return _Value.FLAG(value)
         case int() if not -(2**63) <= value < 2**64:
-            raise LanewireError(ErrorKind.BAD_VALUE, "an integer does not fit in 64 bits")
+            raise LanewireError(ErrorCode.VALUE, "an integer does not fit in 64 bits")
         case int():
             return _Value.SIGNED(value) if value < 0 else _Value.UNSIGNED(value)
         case float():
@@ -39,7 +39,7 @@ def lower(value: object, depth: int = 0) -> Any:
         case Mapping():
             pairs = ((lower(key, depth + 1), lower(item, depth + 1)) for key, item in value.items())
             return _Value.ENTRIES([_native.MapEntry(key=key, value=item) for key, item in pairs])
-    raise LanewireError(ErrorKind.BAD_VALUE, f"no field can hold a {type(value).__name__}")
+    raise LanewireError(ErrorCode.VALUE, f"no field can hold a {type(value).__name__}")
 
 
 def lift(value: Any) -> Value:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 from . import _native
-from ._errors import ErrorKind, LanewireError
+from ._errors import ErrorCode, LanewireError
 
 # The generated variants become subclasses only at run time, where a type checker cannot follow.
 _Viewpoint: Any = _native.Viewpoint
@@ -20,7 +20,7 @@ class Viewpoint:
     def at(cls, position: Sequence[float], radius: float) -> Self:
         """A fixed place. A position of two components is (x, y, 0)."""
         if len(position) not in (2, 3):
-            raise LanewireError(ErrorKind.BAD_VALUE, f"a position has 2 or 3 components, not {len(position)}")
+            raise LanewireError(ErrorCode.VALUE, f"a position has 2 or 3 components, not {len(position)}")
         x, y, z = (*position, 0.0)[:3]
         return cls(_Viewpoint.AT(x=x, y=y, z=z, radius=radius))
 

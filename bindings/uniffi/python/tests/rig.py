@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TypeVar, Unpack
 
-from lanewire import Client, ClientOptions, ErrorKind, LanewireError, Schema, Server, ServerOptions
+from lanewire import Client, ClientOptions, ErrorCode, LanewireError, Schema, Server, ServerOptions
 
 SCHEMA = Schema.load(Path(__file__).with_name("game.toml"))
 LOOPBACK = "quic://127.0.0.1:0"
@@ -53,8 +53,8 @@ class Rig(unittest.TestCase):
         return found
 
     @contextlib.contextmanager
-    def refused(self, kind: ErrorKind, text: str) -> Iterator[None]:
+    def refused(self, code: ErrorCode, text: str) -> Iterator[None]:
         with self.assertRaises(LanewireError) as caught:
             yield
         self.assertIn(text, str(caught.exception))
-        self.assertEqual(caught.exception.kind, kind)
+        self.assertEqual(caught.exception.code, code)

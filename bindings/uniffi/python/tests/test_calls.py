@@ -1,6 +1,6 @@
 """RPCs and messages, both ways."""
 
-from lanewire import Call, CallError, CallRefused, Client, ErrorKind, FailureKind, Message, Reply, Server
+from lanewire import Call, CallError, CallRefused, Client, ErrorCode, Message, Reply, Server
 from rig import Rig
 
 
@@ -18,7 +18,7 @@ class Calls(Rig):
         request = client.call("trade", {"item": {"label": "rope"}}, entity=thing)
         call = self.take(server, Call)
         self.assertEqual((call.rpc, call.caller, call.entity), ("trade", peer, thing))
-        with self.refused(ErrorKind.BAD_VALUE, "Order"):
+        with self.refused(ErrorCode.VALUE, "Order"):
             server.reply(call, 3)
         server.reply(call, {"Give": call.args["item"]})
         reply = self.take(client, Reply)
@@ -27,12 +27,12 @@ class Calls(Rig):
         client.call("trade", entity=thing)
         server.reply_error(self.take(server, Call), "sold out")
         error = self.failure(client)
-        self.assertEqual((error.kind, str(error)), (FailureKind.FAILED, "sold out"))
+        self.assertEqual((error.code, str(error)), (ErrorCode.FAILED, "sold out"))
 
         client.call("trade", entity=thing)
         server.set_owner(thing, None)
         self.assertEqual(self.take(server, CallRefused).rpc, "trade")
-        self.assertEqual(self.failure(client).kind, FailureKind.NOT_OWNER)
+        self.assertEqual(self.failure(client).code, ErrorCode.NOT_OWNER)
 
     def test_the_server_gets_a_result_or_a_failure(self) -> None:
         server = self.host()
@@ -48,20 +48,20 @@ class Calls(Rig):
         self.assertEqual(str(self.failure(server)), "no idea")
         server.call("ask", peer=peer)
         client.close()
-        self.assertEqual(self.failure(server).kind, FailureKind.DISCONNECTED)
+        self.assertEqual(self.failure(server).code, ErrorCode.DISCONNECTED)
 
     def test_an_unanswered_request_times_out(self) -> None:
         server = self.host(request_timeout=0.05)
         server.call("ask", peer=self.join()[1])
-        self.assertEqual(self.failure(server).kind, FailureKind.TIMEOUT)
+        self.assertEqual(self.failure(server).code, ErrorCode.TIMEOUT)
 
     def test_a_call_that_the_schema_forbids_is_refused(self) -> None:
         server = self.host()
         client, _ = self.join()
-        with self.refused(ErrorKind.NOT_ALLOWED, "cheer"):
+        with self.refused(ErrorCode.NOT_ALLOWED, "cheer"):
             client.call("cheer")
         server.call("cheer")
-        with self.refused(ErrorKind.NOT_ALLOWED, "has no result"):
+        with self.refused(ErrorCode.NOT_ALLOWED, "has no result"):
             client.reply(self.take(client, Call), 1)
 
     def test_messages_travel_on_their_lane(self) -> None:
@@ -76,5 +76,5 @@ class Calls(Rig):
         self.assertEqual([self.take(client, Message).data for _ in range(2)], [b"one", b"all"])
         self.assertEqual(server.stats(peer).lanes["chat"].payload_bytes_received, len(data))
         self.assertEqual(client.stats().transport, "quic")
-        with self.refused(ErrorKind.OVER_LIMIT, "max_client_message_bytes"):
+        with self.refused(ErrorCode.OVER_LIMIT, "max_client_message_bytes"):
             client.send("chat", data + b"!")

@@ -3,7 +3,7 @@
 from lanewire import (
     Changed,
     Despawned,
-    ErrorKind,
+    ErrorCode,
     Interest,
     OwnerChanged,
     Spawned,
@@ -88,13 +88,13 @@ class Entities(Rig):
             ("blob", {1}, "set"),
         ]
         for name, value, text in cases:
-            with self.subTest(text), self.refused(ErrorKind.BAD_VALUE, text):
+            with self.subTest(text), self.refused(ErrorCode.VALUE, text):
                 server.write(thing, {"flag": True, name: value})
         self.assertEqual(server.read(thing), before)
-        with self.refused(ErrorKind.NOT_IN_SCHEMA, "Nothing"):
+        with self.refused(ErrorCode.NOT_IN_SCHEMA, "Nothing"):
             server.spawn("Nothing")
         server.despawn(thing)
-        with self.refused(ErrorKind.STALE_ENTITY, "despawned"):
+        with self.refused(ErrorCode.STALE_ENTITY, "despawned"):
             server.get(thing, "flag")
 
     def test_items_change_one_by_one(self) -> None:
@@ -114,7 +114,7 @@ class Entities(Rig):
         thing = server.spawn("Thing", {"secret": 7})
         client, peer = self.join()
         self.assertEqual(client.get(thing, "secret"), 0)
-        with self.refused(ErrorKind.NO_AUTHORITY, "may not write"):
+        with self.refused(ErrorCode.NO_AUTHORITY, "may not write"):
             client.set(thing, "emote", "wave")
         server.set_owner(thing, peer)
         self.assertEqual(self.take(client, OwnerChanged).owner, peer)

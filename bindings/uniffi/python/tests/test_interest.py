@@ -1,9 +1,9 @@
 """Teams, rooms, viewpoints, budgets and usage."""
 
-from lanewire import Call, EntityDef, ErrorKind, Interest, Recipient, RpcDef, Schema, Viewpoint, field
+from lanewire import Audience, Call, EntityDef, ErrorCode, Interest, Recipient, RpcDef, Schema, Viewpoint, field
 from rig import Rig
 
-FIELDS = [field("at", "vec2", spatial=True), field("plan", "u8", team_only=True)]
+FIELDS = [field("at", "vec2", spatial=True), field("plan", "u8", to=Audience.TEAM)]
 SCOUT = EntityDef(name="Scout", fields=FIELDS, interest=Interest.DISTANCE, priority=0.5, update_rate=30)
 SCOUTS = Schema.build("scouts", [SCOUT], [RpcDef(name="ping", to=Recipient.SERVER)])
 
@@ -55,23 +55,23 @@ class Interests(Rig):
         for side in (server, client):
             self.assertTrue(0 < side.field_usage("Scout", "at").bytes < side.type_usage("Scout").bytes)
             self.assertEqual(side.rpc_usage("ping").count, 1)
-            with self.refused(ErrorKind.NOT_IN_SCHEMA, "mood"):
+            with self.refused(ErrorCode.NOT_IN_SCHEMA, "mood"):
                 side.field_usage("Scout", "mood")
 
     def test_bad_input_is_refused_with_its_cause(self) -> None:
         server = self.host(SCOUTS)
         _, peer = self.join()
-        with self.refused(ErrorKind.BAD_VALUE, "2 or 3"):
+        with self.refused(ErrorCode.VALUE, "2 or 3"):
             Viewpoint.at((1,), 1)
-        with self.refused(ErrorKind.CONFIG, "radius"):
+        with self.refused(ErrorCode.CONFIG, "radius"):
             server.set_viewpoints(peer, [Viewpoint.at((0, 0), -1)])
-        with self.refused(ErrorKind.OVER_LIMIT, "viewpoints"):
+        with self.refused(ErrorCode.OVER_LIMIT, "viewpoints"):
             server.set_viewpoints(peer, [Viewpoint.at((0, 0), 1)] * 65)
-        with self.refused(ErrorKind.CONFIG, "priority"):
+        with self.refused(ErrorCode.CONFIG, "priority"):
             server.set_priority(server.spawn("Scout"), 0)
         with self.assertRaises(ValueError):
             server.join_room(peer, -1)
-        with self.refused(ErrorKind.CONFIG, "grid_cell_size"):
+        with self.refused(ErrorCode.CONFIG, "grid_cell_size"):
             self.host(SCOUTS, grid_cell_size=0)
-        with self.refused(ErrorKind.SCHEMA, "update_rate"):
+        with self.refused(ErrorCode.SCHEMA, "update_rate"):
             Schema.build("x", [EntityDef(name="A", fields=[], update_rate=-1)])

@@ -6,7 +6,7 @@ from lanewire import (
     Call,
     Client,
     EntityDef,
-    ErrorKind,
+    ErrorCode,
     Faults,
     Interpolation,
     Pacer,
@@ -86,7 +86,7 @@ class Prediction(Rig):
         self.assertLess(then.tick, self.server.current_tick - 1)
         self.assertAlmostEqual(then.pose(self.cube).position[0], then.tick, delta=0.01)
         self.assertEqual(self.server.rewind(self.peer).tick, self.server.current_tick)
-        with self.refused(ErrorKind.UNKNOWN_PEER, "peer"):
+        with self.refused(ErrorCode.UNKNOWN_PEER, "peer"):
             self.server.rewind(0)
 
     def test_a_partition_holds_state_back_until_it_heals(self) -> None:
@@ -97,7 +97,7 @@ class Prediction(Rig):
         self.assertEqual(self.client.get(self.cube, "at"), [0, 0])
         self.client.set_faults(Faults(), Faults())
         self.until(lambda: self.client.get(self.cube, "at") == [5, 0])
-        with self.refused(ErrorKind.NOT_ALLOWED, "local"):
+        with self.refused(ErrorCode.NOT_ALLOWED, "local"):
             self.dial().set_faults(Faults(), Faults())
 
     def test_a_correction_halves_in_each_half_life(self) -> None:
@@ -111,5 +111,5 @@ class Prediction(Rig):
         self.assertGreater(drawn[1], 0.5)
         smoother.reset()
         self.assertEqual(smoother.smooth(at(1), 0), at(1))
-        with self.refused(ErrorKind.BAD_VALUE, "3 numbers"):
+        with self.refused(ErrorCode.VALUE, "3 numbers"):
             smoother.smooth(Pose(position=[], rotation=[]), 0)

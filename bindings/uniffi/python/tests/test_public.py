@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from lanewire import Away, Back, Certificate, Disconnected, ErrorKind, Listener, Message, Server, Tickets
+from lanewire import Away, Back, Certificate, Disconnected, ErrorCode, Listener, Message, Server, Tickets
 from rig import LOOPBACK, SCHEMA, Rig
 
 SECRET = b"a secret that only these tests use"
@@ -51,7 +51,7 @@ class InPublic(Rig):
         for _ in range(2):
             with Listener.listen(LOOPBACK, certificate=Certificate.STORED(file=str(file))) as listener:
                 self.server = self.enterContext(Server.listen_on(listener, "/a", SCHEMA, linger=0))
-                with self.refused(ErrorKind.LINK, "/a"):
+                with self.refused(ErrorCode.LINK, "/a"):
                     Server.listen_on(listener, "/a", SCHEMA)
                 self.assertIn(f"{listener.addresses[0]}/a?", self.server.join_url)
             self.seen = {self.server: []}

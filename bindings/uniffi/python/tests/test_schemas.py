@@ -1,7 +1,7 @@
 """Schemas that are built at run time, and bad ones."""
 
 import lanewire
-from lanewire import Delivery, Disconnected, EntityDef, ErrorKind, LaneDef, Recipient, RpcDef, Schema, field
+from lanewire import Delivery, Disconnected, EntityDef, ErrorCode, LaneDef, Recipient, RpcDef, Schema, field
 from rig import Rig
 
 
@@ -38,15 +38,15 @@ class Schemas(Rig):
         self.assertIn("title", self.take(client, Disconnected).reason.text)
 
     def test_a_bad_schema_is_refused_with_the_cause(self) -> None:
-        with self.refused(ErrorKind.SCHEMA, "line 3"):
+        with self.refused(ErrorCode.SCHEMA, "line 3"):
             Schema.from_toml('name = "x"\n[entity.A]\nb = "u9"')
-        with self.refused(ErrorKind.SCHEMA, "absent.toml"):
+        with self.refused(ErrorCode.SCHEMA, "absent.toml"):
             Schema.load("absent.toml")
-        with self.refused(ErrorKind.SCHEMA, "u9"):
+        with self.refused(ErrorCode.SCHEMA, "u9"):
             field("b", "u9")
-        with self.refused(ErrorKind.SCHEMA, "300"):
+        with self.refused(ErrorCode.SCHEMA, "300"):
             Schema.build("x", [EntityDef(name="A", fields=[field("b", "u8", default=300)])])
         kind = lanewire.list_of("u8")
-        with self.refused(ErrorKind.SCHEMA, "nest"):
+        with self.refused(ErrorCode.SCHEMA, "nest"):
             for _ in range(100):
                 kind = lanewire.list_of(kind)

@@ -9,7 +9,7 @@ from lanewire import (
     Client,
     Connected,
     Disconnected,
-    ErrorKind,
+    ErrorCode,
     Joined,
     JoinRequest,
     Left,
@@ -46,7 +46,7 @@ class Sessions(Rig):
         server.kick(peer, "idle", game_code=7)
         reason = self.take(first, Disconnected).reason
         self.assertEqual((reason.text, reason.game_code, reason.origin), ("idle", 7, Origin.REMOTE))
-        with self.refused(ErrorKind.NOT_CONNECTED, "not connected"):
+        with self.refused(ErrorCode.NOT_CONNECTED, "not connected"):
             first.send("chat", b"")
 
     def test_a_local_client_needs_no_socket(self) -> None:
@@ -58,15 +58,15 @@ class Sessions(Rig):
             self.assertEqual((client.stats().transport, client.schema.name), ("memory", "tests"))
 
     def test_bad_options_are_refused_by_name(self) -> None:
-        with self.refused(ErrorKind.CONFIG, "tick_rate"):
+        with self.refused(ErrorCode.CONFIG, "tick_rate"):
             Server.listen(LOOPBACK, SCHEMA, tick_rate=0)
-        with self.refused(ErrorKind.CONFIG, "linger"):
+        with self.refused(ErrorCode.CONFIG, "linger"):
             Server.listen(LOOPBACK, SCHEMA, linger=-1)
-        with self.refused(ErrorKind.LINK, "CERTIFICATE"):
+        with self.refused(ErrorCode.LINK, "CERTIFICATE"):
             Server.listen(LOOPBACK, SCHEMA, certificate=Certificate.PEM(chain="", key="", pinned=False))
-        with self.refused(ErrorKind.LINK, "allow_insecure"):
+        with self.refused(ErrorCode.LINK, "allow_insecure"):
             Server.listen("ws://127.0.0.1:0", SCHEMA)
-        with self.refused(ErrorKind.CONFIG, "at least one"):
+        with self.refused(ErrorCode.CONFIG, "at least one"):
             Pacer(0)
 
     def test_shutting_down_frees_the_port_and_refuses_later_calls(self) -> None:
@@ -76,7 +76,7 @@ class Sessions(Rig):
         with Server.listen(f"quic://127.0.0.1:{port}", SCHEMA) as again:
             self.assertEqual(urlsplit(again.join_url).port, port)
         server.shutdown()
-        with self.refused(ErrorKind.SHUT_DOWN, "shut down"):
+        with self.refused(ErrorCode.SHUT_DOWN, "shut down"):
             server.tick()
 
     if sys.platform == "linux":

@@ -7,8 +7,8 @@ from lanewire import (
     Call,
     Changed,
     EntityDef,
-    ErrorKind,
-    FailureKind,
+    ErrorCode,
+    ParentDespawns,
     GroupChanged,
     Loaded,
     MapChanged,
@@ -22,7 +22,7 @@ from rig import Rig
 
 class Worlds(Rig):
     def test_children_go_with_their_parent_or_are_detached(self) -> None:
-        types = [EntityDef(name="Part", fields=[]), EntityDef(name="Rider", fields=[], outlives_parent=True)]
+        types = [EntityDef(name="Part", fields=[]), EntityDef(name="Rider", fields=[], parent_despawns=ParentDespawns.DETACH)]
         server = self.host(Schema.build("cars", types))
         car, wheel, rider = server.spawn("Part"), server.spawn("Part"), server.spawn("Rider")
         server.set_parent(wheel, car)
@@ -31,7 +31,7 @@ class Worlds(Rig):
         moved = self.take(client, ParentChanged)
         self.assertEqual((moved.entity, moved.parent, client.parent(wheel)), (rider, car, car))
         self.assertCountEqual(client.children(car), [wheel, rider])
-        with self.refused(ErrorKind.NOT_ALLOWED, "its own ancestor"):
+        with self.refused(ErrorCode.NOT_ALLOWED, "its own ancestor"):
             server.set_parent(car, wheel)
         server.despawn(car)
         self.until(lambda: client.entities() == [rider])
@@ -42,7 +42,7 @@ class Worlds(Rig):
         first, second = server.spawn("Thing"), server.spawn("Thing")
         client, _ = self.join()
         server.set_group(first, 0)
-        with self.refused(ErrorKind.OVER_LIMIT, "max_group_size"):
+        with self.refused(ErrorCode.OVER_LIMIT, "max_group_size"):
             server.set_group(second, 0)
         self.assertEqual(self.take(client, GroupChanged).group, 0)
         self.assertEqual(
@@ -72,7 +72,7 @@ class Worlds(Rig):
         self.assertEqual((server.previous(thing, "emote"), server.get(thing, "emote")), ("calm", "rude"))
         server.reject_writes(thing)
         self.assertEqual((self.take(client, Changed).fields, client.get(thing, "emote")), (["emote"], "calm"))
-        with self.refused(ErrorKind.CONFIG, "write_bytes_per_second"):
+        with self.refused(ErrorCode.CONFIG, "write_bytes_per_second"):
             self.host(write_bytes_per_second=0)
 
     def test_a_new_map_ends_requests_and_waits_for_the_client(self) -> None:
@@ -86,13 +86,13 @@ class Worlds(Rig):
         changed, failure = self.take(client, MapChanged), self.take(client, Reply).failure
         self.assertEqual((changed.map, changed.name), (dunes, "dunes"))
         self.assertEqual((client.map, client.map_name), (dunes, "dunes"))
-        self.assertEqual(failure and failure.kind, FailureKind.MAP_CHANGED)
+        self.assertEqual(failure and failure.code, ErrorCode.MAP_CHANGED)
         self.assertEqual((client.entities(), client.is_loading, server.is_loading(peer)), ([], True, True))
         client.loaded(dunes)
         self.assertEqual(self.take(server, Loaded), Loaded(peer, dunes))
         self.until(lambda: client.is_synced)
         self.assertEqual(client.entities(), [kept])
-        with self.refused(ErrorKind.UNKNOWN_MAP, "does not exist"):
+        with self.refused(ErrorCode.UNKNOWN_MAP, "does not exist"):
             server.map_name(first)
 
     def test_one_peer_visits_another_map(self) -> None:
@@ -106,7 +106,7 @@ class Worlds(Rig):
         )
         client.loaded(self.take(client, MapChanged).map)
         self.until(lambda: chest in client)
-        with self.refused(ErrorKind.NOT_ALLOWED, "still has a peer"):
+        with self.refused(ErrorCode.NOT_ALLOWED, "still has a peer"):
             server.remove_map(cave)
         server.move_peer(peer, server.main_map)
         server.remove_map(cave)

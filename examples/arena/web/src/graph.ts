@@ -1,4 +1,4 @@
-// The net graph, which plots `client.stats()`, and the sliders for `client.impair()`.
+// The net graph, which plots `client.stats()`, and the sliders for `client.setFaults()`.
 
 import type { PeerStats, Traffic } from "lanewire";
 
@@ -40,7 +40,7 @@ export class NetGraph {
   }
 
   #impair = (): void => {
-    this.#client?.impair({ delayMs: this.#delay.valueAsNumber, loss: this.#loss.valueAsNumber / 100 });
+    this.#client?.setFaults({ delayMs: this.#delay.valueAsNumber, loss: this.#loss.valueAsNumber / 100 });
     write("delay-shown", `${this.#delay.value} ms each way`);
     write("loss-shown", `${this.#loss.value} % each way`);
   };

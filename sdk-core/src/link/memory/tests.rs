@@ -74,7 +74,7 @@ fn a_packet_arrives_after_exactly_the_delay() {
 
 #[test]
 fn a_bandwidth_limit_shows_as_backlog_and_capacity() {
-    let (mut server, mut client, _) = open(Faults::default().bandwidth(11_000), 0);
+    let (mut server, mut client, _) = open(Faults::default().bytes_per_second(11_000), 0);
     send(&mut server, ms(0), Outgoing::Stream(StreamId(0)), &[7; 22_000]);
     let stats = server.stats(ms(999), CONN).unwrap();
     assert_eq!((stats.backlog, stats.capacity), (11_000, Some(11_000)));

@@ -91,7 +91,13 @@ impl Writes {
         self.unanswered().fold(64, |size, write| size + write.size + 8)
     }
 
-    fn encode(&mut self, (seq, delivery): (u64, Delivery), entity: &Replicated, schema: &Schema, draft: &mut Draft) {
+    fn encode(
+        &mut self,
+        (seq, delivery): (u64, Delivery),
+        entity: &Replicated,
+        schema: &Schema,
+        draft: &mut Draft,
+    ) {
         let Draft { bits: out, version, bytes, .. } = draft;
         let (def, layout) = (schema.def(entity.ty), schema.layout(entity.ty));
         // One that goes on the stream may arrive after the server has forgotten any base.

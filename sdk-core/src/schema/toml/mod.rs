@@ -27,7 +27,6 @@ impl Schema {
     }
 
     /// As [`from_toml`](Self::from_toml), for bytes that may not be UTF-8.
-    #[doc(hidden)]
     pub fn from_toml_bytes(bytes: &[u8]) -> Result<Self, SchemaError> {
         Self::from_toml(source::decode(bytes)?)
     }

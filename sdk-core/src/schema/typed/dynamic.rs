@@ -36,7 +36,7 @@ impl IntoValue for Dynamic {
 }
 
 /// The values for an [`EntityDef`] or an [`RpcDef`]: a type that derives [`Entity`] or [`Rpc`], or a
-/// [`Dynamic`].
+/// [`Dynamic`]. Only Lanewire and its derives implement it.
 pub trait Instance<Def> {
     #[doc(hidden)]
     fn name(&self) -> &str;

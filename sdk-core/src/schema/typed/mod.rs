@@ -52,7 +52,7 @@ pub trait Data: IntoValue + FromValue {
     }
 }
 
-/// A Rust struct that stands for an entity type. Derive it.
+/// A Rust struct that stands for an entity type. Implement it only by deriving.
 pub trait Entity: Record {
     /// The type's name in the schema.
     const NAME: &'static str;
@@ -61,7 +61,7 @@ pub trait Entity: Record {
     fn describe() -> EntityDef;
 }
 
-/// A Rust struct that stands for an RPC, with its arguments as fields. Derive it.
+/// A Rust struct that stands for an RPC, with its arguments as fields. Implement it only by deriving.
 pub trait Rpc: Record {
     /// The RPC's name in the schema.
     const NAME: &'static str;

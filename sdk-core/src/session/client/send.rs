@@ -111,11 +111,11 @@ impl Game {
         let (ours, theirs) =
             (&self.binding.local.rpcs()[local.index()], &self.binding.remote.rpcs()[rpc.index()]);
         let (delivery, view, own) =
-            (theirs.delivery, self.timing.clock.as_ref().map(|_| self.view()), self.connection.own());
+            (theirs.delivery, self.timing.clock.as_ref().map_or(0, |_| self.view()), self.connection.own());
         self.body.clear();
         frames::put_args(&mut self.body, theirs, &args);
         self.sizes.check_from_client(delivery, self.body.len())?;
-        view.into_iter().for_each(|view| put_varint(&mut self.body, view));
+        put_varint(&mut self.body, view);
         if delivery == Delivery::Reliable {
             let (world, mut queued) = ((&self.replica, self.receiver.tick), Ok(()));
             let mut precede = |named| {

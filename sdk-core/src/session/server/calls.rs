@@ -168,7 +168,7 @@ impl ServerSession {
             (None, _) => {
                 let args = frames::take_args(&mut input, def)?;
                 connection.work.decoded += args.iter().map(Value::memory).sum::<usize>();
-                let view = input.varint().ok();
+                let view = Some(input.varint()?).filter(|view| *view != 0);
                 let call =
                     Call { schema: schema.clone(), rpc, caller: id, entity, tick, request, args, view };
                 self.events.push_back(ServerEvent::Call(call));

@@ -76,7 +76,7 @@ fn the_largest_message_crosses_a_bad_network_whole() {
 
 #[test]
 fn a_narrow_path_is_filled_and_not_flooded() {
-    let mut pair = Pair::open(clean().bandwidth(200_000), 0);
+    let mut pair = Pair::open(clean().bytes_per_second(200_000), 0);
     pair.send(CONNECTOR, reliable(&noise(1_000_000)));
     let took = pair.until(|pair| !pair.ends[LISTENER].messages.is_empty());
     let sent: usize = pair.log.iter().filter(|(from, _)| *from == CONNECTOR).map(|(_, it)| it.len()).sum();

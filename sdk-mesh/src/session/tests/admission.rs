@@ -14,7 +14,7 @@ fn refused(why: Refusal, reply: &[u8]) -> Termination {
 fn question(net: &mut Network, peer: usize) -> (RequestId, Event) {
     net.until(|net| !net.game(peer).questions.is_empty());
     match net.peers[peer].game.questions.remove(0) {
-        event @ (Event::JoinRequested { request, .. } | Event::AddressProposed { request, .. }) => {
+        event @ (Event::JoinRequest { request, .. } | Event::AddressProposed { request, .. }) => {
             (request, event)
         }
         other => panic!("{other:?}"),
@@ -63,7 +63,7 @@ fn the_hosts_game_admits_refuses_or_lets_a_join_lapse() {
     let (address, name) = (net.peers[unwanted].address, "peer 1".into());
     assert_eq!(
         event,
-        Event::JoinRequested { request, address, name, data: b"red".into(), join_data: b"ticket".into() }
+        Event::JoinRequest { request, address, name, data: b"red".into(), join_data: b"ticket".into() }
     );
     net.call(0, |node, now| node.refuse(now, request, b"no reds")).unwrap();
     assert_eq!(net.ending(unwanted), refused(Refusal::Application, b"no reds"));
@@ -92,7 +92,7 @@ fn nothing_is_sent_to_an_address_until_the_game_allows_it() {
     assert!(matches!(event, Event::AddressProposed { address, .. } if address == net.peers[vetoed].address));
     net.run(ms(3000));
     net.call(careful, |node, now| node.refuse(now, request, b"")).unwrap();
-    assert_eq!(net.ending(vetoed), Termination::NotReachableBy(net.id(careful)));
+    assert_eq!(net.ending(vetoed), Termination::NotReachable(net.id(careful)));
     net.settle();
     assert!(!net.sent.contains(&(careful, net.peers[vetoed].address)));
     assert!(net.sent.contains(&(vetoed, net.peers[careful].address)), "a joiner sends path tests");
@@ -111,7 +111,7 @@ fn a_joiner_that_an_elder_cannot_reach_is_the_one_to_go() {
     let mut net = Network::of(3);
     let joiner = net.join(0, |_| {});
     net.cut(2, joiner);
-    assert_eq!(net.ending(joiner), Termination::NotReachableBy(net.id(2)));
+    assert_eq!(net.ending(joiner), Termination::NotReachable(net.id(2)));
     net.settle();
     assert_eq!(net.living(), [0, 1, 2]);
 }

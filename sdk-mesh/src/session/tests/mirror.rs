@@ -36,7 +36,7 @@ impl Mirror {
                 assert_eq!(self.players.remove(&player.id).map(|last| last.name), Some(player.name));
                 self.departed.insert(player.id, reason);
             }
-            Event::Data { from, bytes } => {
+            Event::Data { from, data: bytes } => {
                 assert!(self.players.contains_key(&from), "data from {from}, which is not there");
                 self.data.entry(from).or_default().push(bytes);
             }
@@ -59,7 +59,7 @@ impl Mirror {
                 members.remove(members.binary_search(&player).unwrap());
             }
             Event::Completed { request, result } => assert_eq!(self.completed.insert(request, result), None),
-            Event::JoinRequested { .. } | Event::AddressProposed { .. } => self.questions.push(event),
+            Event::JoinRequest { .. } | Event::AddressProposed { .. } => self.questions.push(event),
             Event::HostMigrated(host) => {
                 assert!(host.is_host && self.players.values().all(|player| !player.is_host));
                 assert!(self.players.insert(host.id, host).is_some());

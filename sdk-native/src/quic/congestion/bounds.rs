@@ -3,10 +3,8 @@
 use std::time::{Duration, Instant};
 
 use super::delay::{Delay, Round};
+use crate::driver::limits::FLOOR_RATE;
 use crate::quic::config::ACK_DELAY;
-
-/// The bytes a second that the whole floor allows.
-const FLOOR_RATE: f64 = 192_000.0;
 
 /// Loss beside a queue this long is not random.
 const LOSSY_QUEUE: Duration = Duration::from_millis(15);

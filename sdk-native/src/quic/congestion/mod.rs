@@ -17,20 +17,7 @@ use quinn_proto::{Connection, RttEstimator};
 
 use self::bounds::{Ceiling, Floor};
 use self::delay::Delay;
-
-/// Which controller a listener's QUIC connections run. The others are there to measure ours against.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Congestion {
-    /// Lanewire's.
-    #[default]
-    BoundedCubic,
-    /// quinn's NewReno.
-    NewReno,
-    /// quinn's CUBIC.
-    Cubic,
-    /// quinn's BBR.
-    Bbr,
-}
+use crate::link_options::Congestion;
 
 impl Congestion {
     pub(super) fn factory(self) -> Arc<dyn ControllerFactory + Send + Sync> {

@@ -1,10 +1,13 @@
 // The server's entities as objects.
 
 import type { EntityEntry } from "../core.js";
-import { idOf, optionalId, optionalLabel, toNumber } from "../input.js";
+import { idOf, optionalId, optionalLabel, toNumber, toText } from "../input.js";
 import type { EntityId, EntityName, MapId, PeerId, SchemaTypes, Untyped } from "../schema.js";
 import type { ServerCore } from "../wasm/server.js";
 import type { World } from "./world.js";
+
+/** Whether one peer sees an entity. */
+export type Visibility = "byInterest" | "shown" | "hidden";
 
 /** One entity of the server's. Once it has despawned, using it throws `StaleEntity`. */
 export interface ServerEntityOf<T extends SchemaTypes, Name extends EntityName<T>> {
@@ -35,8 +38,8 @@ export interface ServerEntityOf<T extends SchemaTypes, Name extends EntityName<T
   room: number | undefined;
   /** Sets its weight when a peer's budget is short, from 0.001 to 1000, in place of its type's. */
   setPriority(priority: number): void;
-  /** Shows or hides it for one peer. `undefined` leaves that to its type's interest. */
-  setVisible(peer: { id: PeerId } | PeerId, visible: boolean | undefined): void;
+  /** Shows or hides it for one peer. At first that is left to its interest. */
+  setVisibility(peer: { id: PeerId } | PeerId, visibility: Visibility): void;
   /** Makes this tick's changes a jump, which clients do not interpolate or smooth. */
   teleport(): void;
   /** Sets every field that a client wrote in this tick back to its `previous` value. */
@@ -146,8 +149,8 @@ export class HostedEntity {
     this.#core.setPriority(this.id, toNumber(priority, "a priority"));
   }
 
-  setVisible(peer: unknown, visible: boolean | undefined): void {
-    this.#core.setVisible(this.id, idOf(peer, "a peer"), visible);
+  setVisibility(peer: unknown, visibility: Visibility): void {
+    this.#core.setVisibility(this.id, idOf(peer, "a peer"), toText(visibility, "a visibility"));
   }
 
   teleport(): void {

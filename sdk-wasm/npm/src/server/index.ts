@@ -8,7 +8,7 @@ import init, { ServerCore } from "../wasm/server.js";
 import { Server, type ServerOptions } from "./server.js";
 
 export { CloseCode, DisconnectError, LanewireError } from "../errors.js";
-export type { ServerEntity, ServerEntityOf } from "./entity.js";
+export type { ServerEntity, ServerEntityOf, Visibility } from "./entity.js";
 export type { Input, InputStats } from "./inputs.js";
 export type { Rewound } from "./rewound.js";
 export type { Viewpoint } from "./viewpoints.js";

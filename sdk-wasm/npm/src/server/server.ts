@@ -69,7 +69,7 @@ export interface ServerEvents<T extends SchemaTypes = Untyped> {
    */
   write: [entity: ServerEntity<T>, fields: FieldName<T>[], write: ClientWrite];
   /** A peer's call failed the ownership or rate check. */
-  refuse: [peer: Peer, rpc: string, why: LanewireError];
+  callRefused: [peer: Peer, rpc: string, why: LanewireError];
   /** A send that threw `WouldBlock` would now fit. The lane is `undefined` for calls. */
   writable: [peer: Peer, lane: LaneName<T> | undefined];
   /** Step the game here. What it writes leaves with this tick. */
@@ -99,7 +99,7 @@ export class Server<T extends SchemaTypes = Untyped> {
   readonly #core: ServerCore;
   readonly #catalog: Catalog;
   readonly #admit: ServerOptions["admit"];
-  readonly #events = new Emitter<ServerEvents<T>>(["join", "leave", "message", "loaded", "write", "refuse", "writable", "tick"]);
+  readonly #events = new Emitter<ServerEvents<T>>(["join", "leave", "message", "loaded", "write", "callRefused", "writable", "tick"]);
   readonly #world: World;
   readonly #joining = new Map<PeerId, Peer>();
   readonly #peers = new Map<PeerId, Peer>();
@@ -148,7 +148,7 @@ export class Server<T extends SchemaTypes = Untyped> {
     return this.#world.find(this.#core.groupMembers(toLabel(group, "a group"))) as unknown as ServerEntity<T>[];
   }
 
-  /** Joins this server. The client is the same as one over the network, and `impair` makes its link a bad one. */
+  /** Joins this server. The client is the same as one over the network, and `setFaults` makes its link a bad one. */
   async connect<Own extends SchemaTypes = T>(schema?: Schema<Own> | null, options: ClientOptions = {}): Promise<Client<Own>> {
     if (this.#closed) throw new LanewireError("NotAllowed", "the server is closed");
     const session = new Session<Own>(options, (given) => this.#core.connect(schema ?? undefined, given));
@@ -228,18 +228,18 @@ export class Server<T extends SchemaTypes = Untyped> {
     this.#core.send(undefined, toText(lane, "a lane"), toBytes(data));
   }
 
-  /** Ends a peer's session at the next tick. `code` is one of the game's own, from 0 to 65535. */
-  kick(peer: Peer | PeerId, text = "", code?: number): void {
-    this.#core.kick(idOf(peer, "a peer"), ...reason(text, code));
+  /** Ends a peer's session at the next tick. `gameCode` is one of the game's own, from 0 to 65535. */
+  kick(peer: Peer | PeerId, text = "", gameCode?: number): void {
+    this.#core.kick(idOf(peer, "a peer"), ...reason(text, gameCode));
   }
 
   /** A peer's team. */
-  teamOf(peer: Peer | PeerId): number | undefined {
+  peerTeam(peer: Peer | PeerId): number | undefined {
     return this.#core.peerTeam(idOf(peer, "a peer"));
   }
 
   /** Puts a peer in a team, or in none. Teams and rooms are 32-bit numbers of the game's choosing, 0 included. */
-  setTeam(peer: Peer | PeerId, team: number | undefined): void {
+  setPeerTeam(peer: Peer | PeerId, team: number | undefined): void {
     this.#core.setPeerTeam(idOf(peer, "a peer"), optionalLabel(team, "a team"));
   }
 
@@ -297,7 +297,7 @@ export class Server<T extends SchemaTypes = Untyped> {
   }
 
   /** The map that a peer is in or is loading. */
-  mapOf(peer: Peer | PeerId): MapId {
+  peerMap(peer: Peer | PeerId): MapId {
     return this.#core.peerMap(idOf(peer, "a peer"));
   }
 
@@ -316,9 +316,14 @@ export class Server<T extends SchemaTypes = Untyped> {
     return this.#core.stats(idOf(peer, "a peer")) as PeerStats<LaneName<T>>;
   }
 
-  /** The records of one entity type, or the values of one of its fields. */
-  usage<Name extends EntityName<T>>(type: Name, field?: keyof T["entities"][Name] & string): Usage {
-    return this.#core.stateUsage(toText(type, "an entity type"), field === undefined ? field : toText(field, "a field")) as Usage;
+  /** The records of one entity type. */
+  typeUsage(type: EntityName<T>): Usage {
+    return this.#core.stateUsage(toText(type, "an entity type")) as Usage;
+  }
+
+  /** The values of one field. Their bytes are also in its type's. */
+  fieldUsage<Name extends EntityName<T>>(type: Name, field: keyof T["entities"][Name] & string): Usage {
+    return this.#core.stateUsage(toText(type, "an entity type"), toText(field, "a field")) as Usage;
   }
 
   /** The calls of one RPC, with the bytes of calls and replies in both directions. */
@@ -337,9 +342,9 @@ export class Server<T extends SchemaTypes = Untyped> {
     this.#sent();
   }
 
-  /** Stops ticking and ends every session. `code` is one of the game's own, from 0 to 65535. */
-  close(text = "", code?: number): void {
-    this.#core.close(...reason(text, code));
+  /** Stops ticking and ends every session. `gameCode` is one of the game's own, from 0 to 65535. */
+  close(text = "", gameCode?: number): void {
+    this.#core.close(...reason(text, gameCode));
     this.#closed = true;
     this.#stopTicking?.();
     this.#sent();
@@ -414,8 +419,8 @@ export class Server<T extends SchemaTypes = Untyped> {
       case "reply":
         this.#rpcs.settle(event);
         break;
-      case "refuse":
-        this.#events.emit("refuse", peer(event[1]), item(this.#catalog[1], event[2])[0], event[3]);
+      case "callRefused":
+        this.#events.emit("callRefused", peer(event[1]), item(this.#catalog[1], event[2])[0], event[3]);
         break;
       case "loaded":
         this.#events.emit("loaded", peer(event[1]), event[2]);

@@ -179,7 +179,7 @@ fn a_bottleneck_gets_fresh_datagrams_and_the_rest_are_counted() {
     const COUNT: u32 = 800;
     let net = Net::new();
     let mut server = serve(&net, "enet://127.0.0.1:0");
-    let slow = Faults::default().bandwidth(100_000).delay(Duration::from_millis(20));
+    let slow = Faults::default().bytes_per_second(100_000).delay(Duration::from_millis(20));
     let relay = Relay::start(server.addresses[0], slow, 1);
     relay.set_buffer(PATIENCE);
     let mut client = dial(&net, &relay.url(&server.url));

@@ -35,7 +35,7 @@ fn a_slow_client_gets_fewer_but_fresh_snapshots_and_converges() {
         client.is_synced()
     });
 
-    relay.set_faults(Faults::default().bandwidth(20_000).delay(Duration::from_millis(10)));
+    relay.set_faults(Faults::default().bytes_per_second(20_000).delay(Duration::from_millis(10)));
     let (mut rng, mut ages, mut fresh) = (fastrand::Rng::with_seed(1), Vec::new(), Vec::new());
     for tick in 1..=TICKS {
         for mote in &motes {

@@ -30,7 +30,7 @@ impl Transcript {
             Event::PlayerDestroyed { player, reason, .. } => {
                 Entry::PlayerDestroyed { player: self.who(player), reason: departure(*reason) }
             }
-            Event::Data { from, bytes, .. } => Entry::Data {
+            Event::Data { from, data: bytes, .. } => Entry::Data {
                 id: from.to_bits(),
                 name: self.names.get(from).map_or("", String::as_str),
                 text: String::from_utf8_lossy(bytes),
@@ -100,7 +100,7 @@ fn termination(why: &Termination) -> &'static str {
         Termination::Unreachable => "unreachable",
         Termination::Signing => "signing",
         Termination::JoinTimedOut => "join_timed_out",
-        Termination::NotReachableBy(_) => "not_reachable",
+        Termination::NotReachable(_) => "not_reachable",
         Termination::Removed { .. } => "removed",
         Termination::HostLost => "host_lost",
         Termination::Protocol => "protocol",

@@ -170,11 +170,11 @@ impl From<Found> for Listing {
             name: session.name,
             app: session.application.to_string(),
             instance: session.instance.to_string(),
-            players: session.players,
+            players: session.player_count,
             max_players: session.max_players,
             password_required: session.password_required,
             host_migration: session.host_migration,
-            signed: session.signed,
+            signed: session.is_signed,
             rtt_ms: rtt.as_micros() as f64 / 1000.0,
         }
     }

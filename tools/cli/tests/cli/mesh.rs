@@ -144,7 +144,7 @@ fn another_programs_names_and_bytes_cannot_steer_the_terminal_or_forge_a_line() 
     bo.types("héllo\n");
     let heard = loop {
         assert!(game.wait(PATIENCE));
-        if let Some(Event::Data { bytes, .. }) = game.poll() {
+        if let Some(Event::Data { data: bytes, .. }) = game.poll() {
             break bytes;
         }
     };

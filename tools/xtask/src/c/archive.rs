@@ -8,11 +8,12 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 
 use super::compile::WARNINGS;
+use crate::files::recreate;
+use crate::gns;
 use crate::native::Build;
 use crate::process::{Run, command, root, target_directory};
 use crate::provision::cmake::tool;
 use crate::workspace::{Links, Profile};
-use crate::{gns, web};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -25,7 +26,7 @@ fn name(build: &Build) -> String {
 pub(crate) fn pack(build: &Build, profile: Profile, directory: &Path) -> Result<PathBuf> {
     let (name, system, parent) = (name(build), &build.platform.system, target_directory().join("c/archive"));
     let stage = parent.join(&name);
-    web::recreate(&parent)?;
+    recreate(&parent)?;
     for folder in ["lib/pkgconfig", "lib/cmake/Lanewire"] {
         fs::create_dir_all(stage.join(folder))?;
     }

@@ -9,8 +9,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::compile::{SANITIZERS, compile, generate};
 use super::{header, libraries};
+use crate::files::files;
 use crate::process::{Run, command, root};
-use crate::stamp;
 use crate::workspace::Profile;
 
 const TESTS: &str = "bindings/c/tests";
@@ -23,7 +23,7 @@ fn sanitized(program: &Path) -> Command {
 
 /// Fails unless the files in `directory` with this extension name every function but `excused`.
 fn require_every_function(directory: &str, extension: &str, excused: &[&str]) -> Result<()> {
-    let mut files = stamp::files(&root().join(directory))?;
+    let mut files = files(&root().join(directory))?;
     files.retain(|file| file.extension().is_some_and(|found| found == extension));
     let text = files.iter().map(fs::read_to_string).collect::<Result<String, _>>()?;
     let words = Vec::from_iter(text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_'));

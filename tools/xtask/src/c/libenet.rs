@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::compile::{SANITIZERS, WARNINGS, scratch};
-use crate::crossplay::running::{Running, finish};
 use crate::process::{Run, command};
+use crate::running::{Running, finish};
 use crate::{provision, workspace};
 
 pub(crate) fn check() -> Result<()> {

@@ -1,7 +1,6 @@
 //! `cargo xtask test match`: every client in one match, once with each server.
 
 mod programs;
-pub(crate) mod running;
 mod verdict;
 
 use std::env;
@@ -12,10 +11,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 
 use self::programs::{CLIENTS, Program, SERVERS};
-use self::running::Running;
 use self::verdict::Report;
+use crate::files::recreate;
 use crate::process::target_directory;
-use crate::web;
+use crate::running;
+use crate::running::Running;
 
 /// For one match. Several runtimes and a browser start at once, perhaps on two cores.
 const DEADLINE: Duration = Duration::from_secs(180);
@@ -60,7 +60,7 @@ fn seeds(count: usize) -> Vec<u32> {
 
 fn play(server: &Command, clients: &[(&'static str, Command)], seeds: &[u32]) -> Result<()> {
     let (scratch, players) = (target_directory().join("match-output"), clients.len().to_string());
-    web::recreate(&scratch)?;
+    recreate(&scratch)?;
     let deadline = Instant::now() + DEADLINE;
     let mut server = Running::start("the server".into(), server, &[&players], scratch.join("server"))?;
     let url = server.first_line(deadline)?;

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::{consume, copy, copy_tree};
+use super::consume;
+use crate::files::copy;
 use crate::process::{Run, command, root};
 use crate::provision::browsers::with_chromium;
 use crate::provision::dotnet::Dotnet;
@@ -20,11 +21,11 @@ pub(super) fn play(fresh: &Path) -> Result<()> {
     ensure!(is_current, "{TYPES} is out of date; its README says how to write it");
 
     let (node, game, page) = (web::build()?, fresh.join("cards"), fresh.join("page"));
-    copy_tree(&root().join("examples/cards"), &game, |_| true)?;
+    copy(&root().join("examples/cards"), &game)?;
     consume::build(fresh, &game, "server")?;
     node.tsc("-p examples/cards/web --noEmit false --outDir").arg(&page).run()?;
     copy(&game.join("web/index.html"), &page.join("index.html"))?;
-    copy_tree(&web::package().join("dist"), &page.join("lanewire"), |_| true)?;
+    copy(&web::package().join("dist"), &page.join("lanewire"))?;
 
     let (dotnet, mut test) =
         (Dotnet::provide()?.command(""), node.command("--test examples/cards/tests/play.test.mjs"));

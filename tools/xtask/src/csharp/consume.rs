@@ -9,15 +9,16 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 
 use super::pack::{VERSION, packages, with_gns};
-use super::{cards, chat, copy_tree};
+use super::{cards, chat};
+use crate::files::{copy, files, recreate};
+use crate::gns;
 use crate::native::{Build, host};
 use crate::process::{Run, command, root};
 use crate::provision::dotnet::Dotnet;
-use crate::{gns, stamp, web};
 
 pub(crate) fn test() -> Result<()> {
     let fresh = env::temp_dir().join(format!("lanewire-csharp-{}", std::process::id()));
-    web::recreate(&fresh)?;
+    recreate(&fresh)?;
     let result = test_in(&fresh);
     fs::remove_dir_all(fresh)?;
     result
@@ -58,7 +59,7 @@ pub(super) fn build(fresh: &Path, directory: &Path, project: &str) -> Result<()>
 
 /// With nothing of the system's protobuf or OpenSSL. It takes its schema from the examples.
 fn play_over_gns(fresh: &Path) -> Result<()> {
-    copy_tree(&root().join("tests/packaging/gns"), &fresh.join("gns"), |_| true)?;
+    copy(&root().join("tests/packaging/gns"), &fresh.join("gns"))?;
     build(fresh, fresh, "gns")?;
     let (notices, out) =
         (fresh.join(format!("installed/lanewire.gns/{VERSION}/{}", gns::NOTICES)), fresh.join("out/gns"));
@@ -75,7 +76,7 @@ fn play_over_gns(fresh: &Path) -> Result<()> {
 /// The examples' types come from the installed package's own program.
 fn play(fresh: &Path) -> Result<()> {
     let (dotnet, game) = (Dotnet::provide()?, fresh.join("game"));
-    copy_tree(&root().join("examples/csharp"), &game, |_| true)?;
+    copy(&root().join("examples/csharp"), &game)?;
     for project in ["server", "client"] {
         build(fresh, &game, project)?;
     }
@@ -97,7 +98,7 @@ fn play(fresh: &Path) -> Result<()> {
 
 fn inspect_unity(package: &Path) -> Result<()> {
     let mut guids = HashSet::new();
-    for file in stamp::files(package)?.iter().filter(|file| file.extension() != Some("meta".as_ref())) {
+    for file in files(package)?.iter().filter(|file| file.extension() != Some("meta".as_ref())) {
         let meta = fs::read_to_string(format!("{}.meta", file.display()));
         let guid = meta.ok().and_then(|meta| Some(meta.lines().nth(1)?.to_owned()));
         ensure!(guid.is_some_and(|guid| guids.insert(guid)), "{} has no GUID of its own", file.display());

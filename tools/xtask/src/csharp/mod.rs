@@ -15,10 +15,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, ensure};
 
 use crate::c;
+use crate::files::{copy, files, recreate};
 use crate::process::{Run, cargo, command, root, target_directory};
 use crate::provision::dotnet::{Dotnet, mono};
 use crate::workspace::Profile;
-use crate::{manual, stamp, web};
+use crate::{manual, stamp};
 
 const IMPORTS: &str = "bindings/csharp/src/Interop/Native.g.cs";
 const TESTS: &str = "Lanewire.Tests";
@@ -48,23 +49,11 @@ fn scratch() -> PathBuf {
     target_directory().join("csharp")
 }
 
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    to.parent().map(fs::create_dir_all).transpose()?;
-    fs::copy(from, to)?;
-    Ok(())
-}
-
-/// Copies the files in and under `from` that `wanted` accepts.
-fn copy_tree(from: &Path, to: &Path, wanted: impl Fn(&Path) -> bool) -> Result<()> {
-    let mut files = stamp::files(from)?.into_iter().filter(|file| wanted(file));
-    files.try_for_each(|file| copy(&file, &to.join(file.strip_prefix(from)?)))
-}
-
 /// A directory with the native library under the name that the assembly imports.
 fn native() -> Result<PathBuf> {
     let (built, directory) = (c::libraries(Profile::Dev)?, scratch().join("native"));
     let name = |stem| format!("{DLL_PREFIX}{stem}{DLL_SUFFIX}");
-    web::recreate(&directory)?;
+    recreate(&directory)?;
     copy(&built.join(name("lanewire")), &directory.join(name("lanewire_c")))?;
     Ok(directory)
 }
@@ -113,7 +102,7 @@ fn current_imports() -> Result<PathBuf> {
     let current = scratch().join("Native.g.cs");
     fs::create_dir_all(scratch())?;
     let mut imports = cargo("run --locked --profile tool -p lanewire-csharp-imports --");
-    imports.arg(&current).args(stamp::files(&root().join("bindings/c/src"))?).run()?;
+    imports.arg(&current).args(files(&root().join("bindings/c/src"))?).run()?;
     Ok(current)
 }
 
@@ -154,8 +143,8 @@ pub(crate) fn test() -> Result<()> {
     }
     // Mono loads the machine code that it finds beside an assembly, so a copy is compiled.
     let compiled = scratch().join("aot");
-    web::recreate(&compiled)?;
-    copy_tree(&Runtime::Mono.output(TESTS), &compiled, |_| true)?;
+    recreate(&compiled)?;
+    copy(&Runtime::Mono.output(TESTS), &compiled)?;
     mono("--aot Lanewire.dll Lanewire.Tests.dll")?.current_dir(&compiled).run()?;
     Runtime::Mono.start(&compiled, TESTS)?.env("LD_LIBRARY_PATH", &native).run()
 }

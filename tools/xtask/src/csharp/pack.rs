@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::{copy, msbuild, scratch, unity};
+use super::{msbuild, scratch, unity};
+use crate::files::{copy, recreate};
 use crate::native::Build;
 use crate::process::Run;
-use crate::web;
 use crate::workspace::Links;
 
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -29,7 +29,7 @@ pub(crate) fn with_gns(build: &Build, out: &Path) -> Result<PathBuf> {
 
 fn nuget(builds: &[Build], links: Links, out: &Path) -> Result<PathBuf> {
     let stage = scratch().join("nuget");
-    web::recreate(&stage)?;
+    recreate(&stage)?;
     for build @ Build { platform, folder, .. } in builds {
         build.copy_program(&stage.join("tools").join(platform.rid))?;
         // Only Unity's build of the sources imports from a library that is linked in.

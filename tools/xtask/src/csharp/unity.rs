@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::pack::{VERSION, imported_name};
-use super::{copy, copy_tree, scratch};
+use super::scratch;
+use crate::files::{copy, copy_licences, copy_tree, files, recreate};
 use crate::native::Build;
 use crate::process::{Run, command, root};
-use crate::{stamp, web};
 
 /// For each RID that Unity has: its build target, its processor, and the system of an editor that can load it.
 const TARGETS: &[(&str, &str, &str, Option<&str>)] = &[
@@ -25,15 +25,13 @@ const TARGETS: &[(&str, &str, &str, Option<&str>)] = &[
 pub(super) fn pack(builds: &[Build], out: &Path) -> Result<PathBuf> {
     let (sources, stage) = (root().join("bindings/csharp"), scratch().join("unity"));
     let package = stage.join("package");
-    web::recreate(&stage)?;
-    copy_tree(&sources.join("unity"), &package, |_| true)?;
+    recreate(&stage)?;
+    copy(&sources.join("unity"), &package)?;
     copy_tree(&sources.join("src"), &package.join("Runtime"), |file| {
         file.extension() == Some("cs".as_ref())
     })?;
     copy(&root().join("docs/csharp.md"), &package.join("README.md"))?;
-    ["LICENSE-APACHE", "LICENSE-MIT"]
-        .iter()
-        .try_for_each(|name| copy(&root().join(name), &package.join(name)))?;
+    copy_licences(&package)?;
     let manifest = package.join("package.json");
     fs::write(&manifest, fs::read_to_string(&manifest)?.replace("0.0.0", VERSION))?;
 
@@ -49,7 +47,7 @@ pub(super) fn pack(builds: &[Build], out: &Path) -> Result<PathBuf> {
         importers.insert(path, plugin(target, cpu, editor));
     }
     let mut assets = BTreeSet::new();
-    for file in stamp::files(&package)? {
+    for file in files(&package)? {
         assets.extend(file.strip_prefix(&package)?.ancestors().map(Path::to_owned));
     }
     for asset in assets {

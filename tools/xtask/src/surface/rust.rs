@@ -7,16 +7,17 @@ use std::fs;
 
 use anyhow::{Context, Result};
 
+use crate::files::files;
 use crate::process::target_directory;
-use crate::{checks, stamp};
+use crate::workspace;
 
 const CRATES: [&str; 2] = ["lanewire", "lanewire_mesh"];
 
 pub(super) fn list() -> Result<Vec<String>> {
     let (pages, mut items) = (target_directory().join("doc"), Vec::new());
-    checks::documentation()?;
+    workspace::documentation()?;
     for name in CRATES {
-        for file in stamp::files(&pages.join(name))? {
+        for file in files(&pages.join(name))? {
             let path = file.strip_prefix(&pages)?.to_string_lossy().replace(['/', '\\'], "::");
             // A page of an item is named as in `struct.Server.html`.
             let (module, page) = path.rsplit_once("::").context("a page is in no module")?;

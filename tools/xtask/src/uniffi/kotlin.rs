@@ -8,11 +8,12 @@ use std::slice;
 
 use anyhow::Result;
 
-use super::{Built, VERSION, copy, copy_licences, library_name, play_example, work};
+use super::{Built, VERSION, library_name, play_example, work};
+use crate::files::{copy, copy_licences, recreate};
 use crate::process::{Run, command, root};
 use crate::provision::kotlin::Kotlin;
+use crate::stamp;
 use crate::workspace::Profile;
-use crate::{stamp, web};
 
 const PROGRAMS: [&str; 4] = [
     "bindings/uniffi/kotlin/Tests.kt",
@@ -41,13 +42,13 @@ pub(super) fn pack(built: &Built, dist: &Path) -> Result<PathBuf> {
         slice::from_ref(&source),
         slice::from_ref(&classes),
         || {
-            web::recreate(&classes)?;
+            recreate(&classes)?;
             let mut compiler = kotlin.compiler("-nowarn -module-name lanewire -classpath");
             compiler.arg(env::join_paths(&kotlin.runtime)?).arg("-d").args([&classes, &source]).run()
         },
     )?;
     let (stage, jar) = (work("jar"), dist.join(format!("lanewire-{VERSION}-{}.jar", resource_directory())));
-    web::recreate(&stage)?;
+    recreate(&stage)?;
     copy(&classes, &stage)?;
     copy(&built.library, &stage.join(resource_directory()).join(library_name()))?;
     copy_licences(&stage.join("META-INF"))?;
@@ -94,6 +95,6 @@ pub(crate) fn check() -> Result<()> {
 
 /// The client of the cross-language match.
 pub(crate) fn match_client() -> Result<Command> {
-    web::recreate(&work("kotlin-match"))?;
+    recreate(&work("kotlin-match"))?;
     Ok(install(&work("kotlin-match"))?("MatchKt"))
 }

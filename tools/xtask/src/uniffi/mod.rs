@@ -10,12 +10,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use crate::crossplay::running::{self, Running};
+use crate::files::recreate;
 use crate::process::{Run, cargo, command, root, target_directory};
+use crate::running::{self, Running};
+use crate::stamp;
 use crate::workspace::Profile;
-use crate::{stamp, web};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -41,7 +42,7 @@ impl Built {
         let config = root().join("bindings/uniffi/generators.toml");
         let inputs = [whole.clone(), config.clone(), root().join("tools/uniffi-step")];
         stamp::unless_current(&stage.with_extension("stamp"), &inputs, std::slice::from_ref(&stage), || {
-            web::recreate(&stage)?;
+            recreate(&stage)?;
             let mut generate = cargo("run --locked --quiet --profile tool -p uniffi-step --");
             generate.args([&whole, &config, &sources]).run()?;
             command("strip", "-S -x -o").args([&library, &whole]).run()
@@ -57,20 +58,6 @@ fn library_name() -> String {
 /// A place for what is made on the way.
 fn work(name: &str) -> PathBuf {
     target_directory().join("uniffi").join(name)
-}
-
-/// Copies a file to `to`, or a directory's files into it, and makes the directories that are missing.
-fn copy(from: &Path, to: &Path) -> Result<()> {
-    for file in stamp::files(from)? {
-        let copy = if file == from { to.to_owned() } else { to.join(file.strip_prefix(from)?) };
-        fs::create_dir_all(copy.parent().context("a file has no directory")?)?;
-        fs::copy(&file, copy).with_context(|| format!("cannot copy {}", file.display()))?;
-    }
-    Ok(())
-}
-
-fn copy_licences(to: &Path) -> Result<()> {
-    ["LICENSE-APACHE", "LICENSE-MIT"].iter().try_for_each(|name| copy(&root().join(name), &to.join(name)))
 }
 
 /// Runs an example's server and client to their end, and checks what the client prints.

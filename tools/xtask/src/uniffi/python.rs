@@ -7,11 +7,12 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Built, VERSION, copy, copy_licences, library_name, play_example, work};
+use super::{Built, VERSION, library_name, play_example, work};
+use crate::files::{copy, copy_licences, recreate};
 use crate::process::{Run, command, root};
 use crate::provision::python;
 use crate::workspace::Profile;
-use crate::{manual, stamp, web};
+use crate::{manual, stamp};
 
 /// The library is loaded through ctypes, so it suits any Python 3, but only this platform.
 fn tag() -> Result<String> {
@@ -31,7 +32,7 @@ fn tag() -> Result<String> {
 pub(super) fn pack(built: &Built, dist: &Path) -> Result<PathBuf> {
     let (stage, tag) = (work("wheel"), tag()?);
     let (package, info) = (stage.join("lanewire"), stage.join(format!("lanewire-{VERSION}.dist-info")));
-    web::recreate(&stage)?;
+    recreate(&stage)?;
     copy(&root().join("bindings/uniffi/python/lanewire"), &package)?;
     copy(&built.sources.join("lanewire.py"), &package.join("_native.py"))?;
     copy(&built.library, &package.join(library_name()))?;
@@ -85,6 +86,6 @@ pub(crate) fn check() -> Result<()> {
 
 /// The client of the cross-language match.
 pub(crate) fn match_client() -> Result<Command> {
-    web::recreate(&work("python-match"))?;
+    recreate(&work("python-match"))?;
     Ok(command(install(&work("python-match"))?, "tests/match/python/player.py"))
 }

@@ -5,15 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Built, VERSION, copy, copy_licences, work};
+use super::{Built, VERSION, work};
+use crate::files::{copy, copy_licences, recreate};
 use crate::process::{Run, command, root};
-use crate::web;
 use crate::workspace::Profile;
 
 pub(super) fn pack(built: &Built, dist: &Path) -> Result<PathBuf> {
     let name = format!("lanewire-swift-{VERSION}");
     let (stage, archive) = (work(&name), dist.join(format!("{name}.tar.gz")));
-    web::recreate(&stage)?;
+    recreate(&stage)?;
     copy(&root().join("bindings/uniffi/swift"), &stage)?;
     copy(&built.sources.join("Lanewire.swift"), &stage.join("Sources/Lanewire/Lanewire.swift"))?;
     copy(&built.sources.join("LanewireFFI.h"), &stage.join("Sources/LanewireFFI/LanewireFFI.h"))?;

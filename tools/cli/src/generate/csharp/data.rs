@@ -122,8 +122,9 @@ impl File {
                     format!("public {ty} Value {{ get; }}"),
                 ];
                 classes.push(doc(&payload.description) + &block(&head, parts));
-                writes
-                    .push(format!("{name}.{class} it => to.Variant({index}, true).Add({codec}, it.Value),"));
+                writes.push(format!(
+                    "{name}.{class} it => to.VariantWithValue({index}).Add({codec}, it.Value),"
+                ));
                 reads.push(format!("{index} => new {name}.{class}(reader.Read({codec})),"));
             } else {
                 classes.push(format!("{head} {{ }}"));

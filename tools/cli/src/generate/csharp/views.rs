@@ -137,7 +137,7 @@ impl File {
         let name = self.scope.claim(format!("{rpc}Call"));
         let args = self.members(
             &def.args,
-            &mut members(&format!("{name} Caller Fail From Reply Rpcs Target ViewTick")),
+            &mut members(&format!("{name} Caller From Reply ReplyError Rpcs Target ViewTick")),
         )?;
         let (mut parts, mut body) =
             (vec!["public PeerId Caller { get; }".into()], vec!["Caller = e.Peer;".into()]);
@@ -158,7 +158,7 @@ impl File {
             let (ty, codec) = self.ty(&result.ty, "")?;
             parts.insert(0, "private readonly Request request;".into());
             parts.push(format!("public void Reply({ty} result) => request.Reply({codec}, result);"));
-            parts.push("public void Fail(string error) => request.Fail(error);".into());
+            parts.push("public void ReplyError(string error) => request.ReplyError(error);".into());
             body.push("request = e.Request;".into());
         }
         parts.push(block(&format!("private {name}(in Event e)"), body));

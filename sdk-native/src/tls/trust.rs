@@ -11,7 +11,7 @@ use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, Sign
 
 use crate::certificate::{certificates, pin_of};
 use crate::link_error::LinkError;
-use crate::links::ConnectOptions;
+use crate::link_options::ConnectOptions;
 
 pub(crate) enum Trust {
     Pins(Vec<Pin>),
