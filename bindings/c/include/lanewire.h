@@ -1261,7 +1261,7 @@ lw_result lw_server_set_visibility(lw_server server, lw_entity entity, lw_peer p
 /// Whether a peer may see an entity now. The peer may not have heard yet.
 lw_result lw_server_is_visible(lw_server server, lw_entity entity, lw_peer peer, bool *visible);
 
-/// Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_FIELD_TEAM_ONLY` fields.
+/// Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_AUDIENCE_TEAM` fields.
 lw_result lw_server_set_peer_team(lw_server server, lw_peer peer, lw_group team);
 
 /// A peer's team.
@@ -1287,7 +1287,12 @@ lw_result lw_server_join_room(lw_server server, lw_peer peer, uint32_t room);
 lw_result lw_server_leave_room(lw_server server, lw_peer peer, uint32_t room);
 
 /// Replaces a peer's viewpoints, of which it may have 64. They also raise the priority of any entity near them.
-lw_result lw_server_set_viewpoints(lw_server server, lw_peer peer, const struct lw_viewpoint *viewpoints, size_t count);
+/// `viewpoint_size` is `sizeof(lw_viewpoint)`.
+lw_result lw_server_set_viewpoints(lw_server server,
+                                   lw_peer peer,
+                                   const struct lw_viewpoint *viewpoints,
+                                   size_t count,
+                                   size_t viewpoint_size);
 
 /// Sets one entity's weight, from 0.001 to 1000, in place of its type's. When a peer's budget is short, what goes first
 /// is the greatest weight times the time waited.
@@ -1330,7 +1335,7 @@ lw_result lw_group_members(lw_endpoint endpoint, uint32_t group, lw_entity *memb
 /// Gives an entity to a peer, or with 0 to the server. Its authority goes along, unless that is lent to another peer.
 lw_result lw_server_set_owner(lw_server server, lw_entity entity, lw_peer owner);
 
-/// Lets one peer write an entity's client-written fields, which are those with `LW_FIELD_OWNER_WRITES`, or with 0 no
+/// Lets one peer write an entity's client-written fields, which are those with `LW_WRITER_OWNER`, or with 0 no
 /// peer. Writes from before that are still on their way become void.
 ///
 /// A peer that is not the owner writes only fields that go to all, and gains no field and no call. When it leaves, no
@@ -1625,10 +1630,12 @@ lw_result lw_scene_parent(const struct lw_scene *scene, lw_entity entity, lw_ent
 // ====================================================================================================
 
 /// Spreads a correction over the frames that follow. It changes what is drawn, and never what is simulated. It is the
-/// game's own memory: set the first two members, and zero `offset`.
+/// game's own memory: set the first three members, and zero the rest.
 ///
-///     lw_smoother smoother = { .half_life_us = 50000, .snap_distance = 4 };
+///     lw_smoother smoother = { .size = sizeof smoother, .half_life_us = 50000, .snap_distance = 4 };
 typedef struct lw_smoother {
+    /// Set it to `sizeof(lw_smoother)`.
+    size_t size;
     /// The time in which an error halves.
     uint64_t half_life_us;
     /// An error longer than this is shown at once, as a teleport.
@@ -1770,18 +1777,34 @@ lw_result lw_get_rpc_usage(lw_endpoint endpoint, lw_item rpc, struct lw_usage *u
 /// only for the builder or the schema that gave them.
 typedef uint32_t lw_type;
 
-/// Only the entity's owner is sent the field.
-#define LW_FIELD_OWNER_ONLY 1
-/// The peer that has the entity's authority, which is its owner unless it is lent, may write the field.
-#define LW_FIELD_OWNER_WRITES 2
 /// The field is its entity's position or, for a rotation, its rotation.
-#define LW_FIELD_SPATIAL 4
+#define LW_FIELD_SPATIAL 1
 /// `max_length` is set.
-#define LW_FIELD_HAS_MAX 8
+#define LW_FIELD_HAS_MAX 2
 /// This member of an RPC is its result, and not an argument.
-#define LW_FIELD_RESULT 16
-/// Only the entity's owner and its team are sent the field. `LW_FIELD_OWNER_ONLY`, being narrower, overrides it.
-#define LW_FIELD_TEAM_ONLY 32
+#define LW_FIELD_RESULT 4
+/// Every peer that sees the entity is sent the field.
+#define LW_AUDIENCE_ALL 0
+/// Only the entity's owner is sent it.
+#define LW_AUDIENCE_OWNER 1
+/// Only the entity's owner and its team are sent it.
+#define LW_AUDIENCE_TEAM 2
+/// Only the server writes the field.
+#define LW_WRITER_SERVER 0
+/// The peer that has the entity's authority, which is its owner unless it is lent, may write it too.
+#define LW_WRITER_OWNER 1
+/// An entity is despawned when its owner leaves.
+#define LW_OWNER_LEAVES_DESPAWN 0
+/// It passes to the server.
+#define LW_OWNER_LEAVES_KEEP 1
+/// An entity is despawned with its parent.
+#define LW_PARENT_DESPAWNS_DESPAWN 0
+/// It is detached.
+#define LW_PARENT_DESPAWNS_DETACH 1
+/// Only the entity's owner may call the RPC.
+#define LW_CALLER_OWNER 0
+/// Any client that sees the entity may.
+#define LW_CALLER_ANY 1
 /// Every peer sees the entity.
 #define LW_INTEREST_ALWAYS 0
 /// Its owner sees it.
@@ -1851,6 +1874,10 @@ typedef struct lw_member_def {
     lw_type value_type;
     /// Any of `LW_FIELD_*`.
     uint32_t flags;
+    /// For an entity's field, one of `LW_AUDIENCE_*`.
+    uint32_t to;
+    /// For an entity's field, one of `LW_WRITER_*`.
+    uint32_t writer;
     /// The bits for each component of a rotation, or 0 for 10.
     uint32_t bits;
     /// With `LW_FIELD_HAS_MAX`, the most bytes or elements.
@@ -1875,12 +1902,12 @@ typedef struct lw_entity_def {
     uint32_t interest;
     /// Its weight when a peer's budget is short, from 0.001 to 1000; 0 means 1.
     float priority;
-    /// If not 0, an entity passes to the server when its owner leaves, and is not despawned.
-    uint32_t outlives_owner;
     /// The most updates of one entity in a second, or 0 for every tick.
-    double update_rate;
-    /// If not 0, an entity is detached when its parent is despawned, and is not despawned with it.
-    uint64_t outlives_parent;
+    float update_rate;
+    /// One of `LW_OWNER_LEAVES_*`.
+    uint32_t owner_leaves;
+    /// One of `LW_PARENT_DESPAWNS_*`.
+    uint32_t parent_despawns;
 } lw_entity_def;
 
 /// A remote procedure. Zeros are the defaults.
@@ -1897,8 +1924,8 @@ typedef struct lw_rpc_def {
     uint32_t to;
     /// `LW_DELIVERY_RELIABLE` or `LW_DELIVERY_UNRELIABLE`.
     uint32_t delivery;
-    /// If not 0, any client that sees the entity may call it, and not only the owner.
-    uint32_t any_caller;
+    /// One of `LW_CALLER_*`.
+    uint32_t caller;
     /// How many calls one client may make in each `rate_period_ms`, or 0 for no limit.
     uint32_t rate_calls;
     /// The period of `rate_calls`.
@@ -2231,7 +2258,7 @@ typedef struct lw_mesh_session_info {
     /// From a search, the "HOST:PORT" to connect to. Otherwise "".
     const char *address;
     /// How many players it has.
-    uint32_t players;
+    uint32_t player_count;
     /// How many it may have, or 0 if the host set no limit.
     uint32_t max_players;
     /// Not 0 if joining takes a password.

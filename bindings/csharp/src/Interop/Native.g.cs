@@ -689,29 +689,61 @@ namespace Lanewire.Interop
         /// </summary>
         internal const uint LW_ABI_VERSION = 1;
         /// <summary>
-        ///  Only the entity's owner is sent the field.
-        /// </summary>
-        internal const uint LW_FIELD_OWNER_ONLY = 1;
-        /// <summary>
-        ///  The peer that has the entity's authority, which is its owner unless it is lent, may write the field.
-        /// </summary>
-        internal const uint LW_FIELD_OWNER_WRITES = 2;
-        /// <summary>
         ///  The field is its entity's position or, for a rotation, its rotation.
         /// </summary>
-        internal const uint LW_FIELD_SPATIAL = 4;
+        internal const uint LW_FIELD_SPATIAL = 1;
         /// <summary>
         ///  `max_length` is set.
         /// </summary>
-        internal const uint LW_FIELD_HAS_MAX = 8;
+        internal const uint LW_FIELD_HAS_MAX = 2;
         /// <summary>
         ///  This member of an RPC is its result, and not an argument.
         /// </summary>
-        internal const uint LW_FIELD_RESULT = 16;
+        internal const uint LW_FIELD_RESULT = 4;
         /// <summary>
-        ///  Only the entity's owner and its team are sent the field. `LW_FIELD_OWNER_ONLY`, being narrower, overrides it.
+        ///  Every peer that sees the entity is sent the field.
         /// </summary>
-        internal const uint LW_FIELD_TEAM_ONLY = 32;
+        internal const uint LW_AUDIENCE_ALL = 0;
+        /// <summary>
+        ///  Only the entity's owner is sent it.
+        /// </summary>
+        internal const uint LW_AUDIENCE_OWNER = 1;
+        /// <summary>
+        ///  Only the entity's owner and its team are sent it.
+        /// </summary>
+        internal const uint LW_AUDIENCE_TEAM = 2;
+        /// <summary>
+        ///  Only the server writes the field.
+        /// </summary>
+        internal const uint LW_WRITER_SERVER = 0;
+        /// <summary>
+        ///  The peer that has the entity's authority, which is its owner unless it is lent, may write it too.
+        /// </summary>
+        internal const uint LW_WRITER_OWNER = 1;
+        /// <summary>
+        ///  An entity is despawned when its owner leaves.
+        /// </summary>
+        internal const uint LW_OWNER_LEAVES_DESPAWN = 0;
+        /// <summary>
+        ///  It passes to the server.
+        /// </summary>
+        internal const uint LW_OWNER_LEAVES_KEEP = 1;
+        /// <summary>
+        ///  An entity is despawned with its parent.
+        /// </summary>
+        internal const uint LW_PARENT_DESPAWNS_DESPAWN = 0;
+        /// <summary>
+        ///  It is detached.
+        /// </summary>
+        internal const uint LW_PARENT_DESPAWNS_DETACH = 1;
+        /// <summary>
+        ///  Only the entity's owner may call the RPC.
+        /// </summary>
+        internal const uint LW_CALLER_OWNER = 0;
+        /// <summary>
+        ///  Any client that sees the entity may.
+        /// </summary>
+        internal const uint LW_CALLER_ANY = 1;
         /// <summary>
         ///  Every peer sees the entity.
         /// </summary>
@@ -899,7 +931,7 @@ namespace Lanewire.Interop
         internal static extern int lw_server_set_owner(ulong server, ulong entity, ulong owner);
 
         /// <summary>
-        ///  Lets one peer write an entity's client-written fields, which are those with `LW_FIELD_OWNER_WRITES`, or with 0 no
+        ///  Lets one peer write an entity's client-written fields, which are those with `LW_WRITER_OWNER`, or with 0 no
         ///  peer. Writes from before that are still on their way become void.
         ///
         ///  A peer that is not the owner writes only fields that go to all, and gains no field and no call. When it leaves, no
@@ -1200,7 +1232,7 @@ namespace Lanewire.Interop
         internal static extern int lw_server_is_visible(ulong server, ulong entity, ulong peer, bool* visible);
 
         /// <summary>
-        ///  Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_FIELD_TEAM_ONLY` fields.
+        ///  Puts a peer in a team, or in none. It sees that team's `LW_INTEREST_TEAM` entities and `LW_AUDIENCE_TEAM` fields.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_server_set_peer_team", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
         internal static extern int lw_server_set_peer_team(ulong server, ulong peer, ulong team);
@@ -1250,9 +1282,10 @@ namespace Lanewire.Interop
 
         /// <summary>
         ///  Replaces a peer's viewpoints, of which it may have 64. They also raise the priority of any entity near them.
+        ///  `viewpoint_size` is `sizeof(lw_viewpoint)`.
         /// </summary>
         [DllImport(__DllName, EntryPoint = "lw_server_set_viewpoints", CallingConvention = CallingConvention.Cdecl, ExactSpelling = true)]
-        internal static extern int lw_server_set_viewpoints(ulong server, ulong peer, lw_viewpoint* viewpoints, nuint count);
+        internal static extern int lw_server_set_viewpoints(ulong server, ulong peer, lw_viewpoint* viewpoints, nuint count, nuint viewpoint_size);
 
         /// <summary>
         ///  Sets one entity's weight, from 0.001 to 1000, in place of its type's. When a peer's budget is short, what goes first
@@ -2839,7 +2872,7 @@ namespace Lanewire.Interop
         /// <summary>
         ///  How many players it has.
         /// </summary>
-        public uint players;
+        public uint player_count;
         /// <summary>
         ///  How many it may have, or 0 if the host set no limit.
         /// </summary>
@@ -3194,6 +3227,14 @@ namespace Lanewire.Interop
         /// </summary>
         public uint flags;
         /// <summary>
+        ///  For an entity's field, one of `LW_AUDIENCE_*`.
+        /// </summary>
+        public uint to;
+        /// <summary>
+        ///  For an entity's field, one of `LW_WRITER_*`.
+        /// </summary>
+        public uint writer;
+        /// <summary>
         ///  The bits for each component of a rotation, or 0 for 10.
         /// </summary>
         public uint bits;
@@ -3242,17 +3283,17 @@ namespace Lanewire.Interop
         /// </summary>
         public float priority;
         /// <summary>
-        ///  If not 0, an entity passes to the server when its owner leaves, and is not despawned.
-        /// </summary>
-        public uint outlives_owner;
-        /// <summary>
         ///  The most updates of one entity in a second, or 0 for every tick.
         /// </summary>
-        public double update_rate;
+        public float update_rate;
         /// <summary>
-        ///  If not 0, an entity is detached when its parent is despawned, and is not despawned with it.
+        ///  One of `LW_OWNER_LEAVES_*`.
         /// </summary>
-        public ulong outlives_parent;
+        public uint owner_leaves;
+        /// <summary>
+        ///  One of `LW_PARENT_DESPAWNS_*`.
+        /// </summary>
+        public uint parent_despawns;
     }
 
     /// <summary>
@@ -3286,9 +3327,9 @@ namespace Lanewire.Interop
         /// </summary>
         public uint delivery;
         /// <summary>
-        ///  If not 0, any client that sees the entity may call it, and not only the owner.
+        ///  One of `LW_CALLER_*`.
         /// </summary>
-        public uint any_caller;
+        public uint caller;
         /// <summary>
         ///  How many calls one client may make in each `rate_period_ms`, or 0 for no limit.
         /// </summary>
@@ -3595,13 +3636,17 @@ namespace Lanewire.Interop
 
     /// <summary>
     ///  Spreads a correction over the frames that follow. It changes what is drawn, and never what is simulated. It is the
-    ///  game's own memory: set the first two members, and zero `offset`.
+    ///  game's own memory: set the first three members, and zero the rest.
     ///
-    ///      lw_smoother smoother = { .half_life_us = 50000, .snap_distance = 4 };
+    ///      lw_smoother smoother = { .size = sizeof smoother, .half_life_us = 50000, .snap_distance = 4 };
     /// </summary>
     [StructLayout(LayoutKind.Sequential)]
     internal unsafe partial struct lw_smoother
     {
+        /// <summary>
+        ///  Set it to `sizeof(lw_smoother)`.
+        /// </summary>
+        public nuint size;
         /// <summary>
         ///  The time in which an error halves.
         /// </summary>

@@ -34,8 +34,8 @@ from ._faults import Faults
 from ._listener import Listener
 from ._native import (
     Audience,
-    CallFailure,
     Caller,
+    CallFailure,
     Certificate,
     Confirmed,
     Delivery,

@@ -89,6 +89,4 @@ def duration(name: str, seconds: float) -> timedelta:
 
 def lower_options(options: Mapping[str, Any]) -> dict[str, Any]:
     times = ("timeout", "linger", "grace", "rewind", "extrapolation")
-    return {
-        name: duration(name, value) if name.endswith(times) else value for name, value in options.items()
-    }
+    return {name: duration(name, value) if name.endswith(times) else value for name, value in options.items()}

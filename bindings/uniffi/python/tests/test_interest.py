@@ -1,6 +1,17 @@
 """Teams, rooms, viewpoints, budgets and usage."""
 
-from lanewire import Audience, Call, EntityDef, ErrorCode, Interest, Recipient, RpcDef, Schema, Viewpoint, field
+from lanewire import (
+    Audience,
+    Call,
+    EntityDef,
+    ErrorCode,
+    Interest,
+    Recipient,
+    RpcDef,
+    Schema,
+    Viewpoint,
+    field,
+)
 from rig import Rig
 
 FIELDS = [field("at", "vec2", spatial=True), field("plan", "u8", to=Audience.TEAM)]

@@ -8,11 +8,11 @@ from lanewire import (
     Changed,
     EntityDef,
     ErrorCode,
-    ParentDespawns,
     GroupChanged,
     Loaded,
     MapChanged,
     ParentChanged,
+    ParentDespawns,
     Reply,
     Schema,
     Written,
@@ -22,7 +22,10 @@ from rig import Rig
 
 class Worlds(Rig):
     def test_children_go_with_their_parent_or_are_detached(self) -> None:
-        types = [EntityDef(name="Part", fields=[]), EntityDef(name="Rider", fields=[], parent_despawns=ParentDespawns.DETACH)]
+        types = [
+            EntityDef(name="Part", fields=[]),
+            EntityDef(name="Rider", fields=[], parent_despawns=ParentDespawns.DETACH),
+        ]
         server = self.host(Schema.build("cars", types))
         car, wheel, rider = server.spawn("Part"), server.spawn("Part"), server.spawn("Rider")
         server.set_parent(wheel, car)
