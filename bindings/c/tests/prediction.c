@@ -276,7 +276,7 @@ static void a_smoother_halves_an_error_and_snaps_a_long_one(void) {
     OK(lw_smoother_correct(&smoother, &(lw_pose){{9, 0, 0}, {0, 0, 0, 1}}, &origin));
     OK(lw_smoother_smooth(&smoother, &origin, 0, &drawn));
     CHECK(drawn.position[0] == 0 && drawn.rotation[3] == 1);
-    FAILS(ARGUMENT, "`smoother` is null", lw_smoother_smooth(NULL, &origin, 0, &drawn));
+    FAILS(ARGUMENT, "`lw_smoother` is null", lw_smoother_smooth(NULL, &origin, 0, &drawn));
 }
 
 void test_prediction(void) {

@@ -348,7 +348,7 @@ static void mesh_peers_join_group_and_part() {
     lw_mesh_player id = await(guest, LW_MESH_EVENT_CONNECTED).player;
     guest.set_info("Bo");
     await(host, LW_MESH_EVENT_PLAYER_UPDATED);
-    CHECK(guest.local_player() == id && host.players()[1].name == std::string("Bo") && host.session()[0].players == 2);
+    CHECK(guest.local_player() == id && host.players()[1].name == std::string("Bo") && host.session()[0].player_count == 2);
     host.create_group("red");
     lw_mesh_group red = await(host, LW_MESH_EVENT_GROUP_CREATED).group;
     host.add_member(red, id);

@@ -115,7 +115,7 @@ private fun aTreeFollowsItsPeerToAnotherMap() = Server.listen(listOf(), schema).
 
 private fun anInputCrossesALossyLink() {
     val driven = buildSchema("driven", listOf(EntityDef("Boss", listOf(health))), input = health)
-    Server.listen(listOf(), driven).use { server ->
+    val scene = Server.listen(listOf(), driven).use { server ->
         Client.connectLocal(server, faults = Faults(loss = 0.2), seed = 1u).use { client ->
             val boss = server.spawn("Boss", mapOf())
             stepUntil(server, client) { client.contains(boss) }
@@ -126,8 +126,10 @@ private fun anInputCrossesALossyLink() {
             }
             check(client.scene().get(boss, "health") == server.rewind(peer).get(boss, "health"))
             check(client.readAll("Boss") == mapOf(boss to mapOf("health" to Value.Unsigned(100u))))
+            client.scene()
         }
     }
+    refused(ErrorCode.SHUT_DOWN, "shut down") { scene.entities() }
 }
 
 private fun leavingUseFreesThePort() {

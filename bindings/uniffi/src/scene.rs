@@ -1,6 +1,6 @@
 //! The world at the tick that a client draws: its own scene, the server's rewind to it, and the smoothing of poses.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use lanewire::{EntityId, PeerId};
@@ -38,18 +38,23 @@ impl Pose {
 
 /// A client's world a little in the past, blended between states. It moves on with each round of polling.
 #[derive(uniffi::Object)]
-pub struct Scene(Arc<Client>);
+pub struct Scene(Weak<Client>);
+
+/// A view must not keep its endpoint open, since the JVM frees it only at some later collection.
+fn still_open<T>(endpoint: &Weak<T>) -> Result<Arc<T>> {
+    endpoint.upgrade().ok_or_else(|| ErrorCode::ShutDown.because("this has been shut down"))
+}
 
 impl Scene {
     fn with<R>(&self, read: impl FnOnce(lanewire::Scene<'_>) -> Result<R>) -> Result<R> {
-        self.0.0.with(|client| read(client.scene()?))
+        still_open(&self.0)?.0.with(|client| read(client.scene()?))
     }
 }
 
 /// The server's world as one peer drew it. Read it in the tick in which it was made.
 #[derive(uniffi::Object)]
 pub struct Rewound {
-    server: Arc<Server>,
+    server: Weak<Server>,
     peer: PeerId,
     /// Nothing for the tick of the peer's input.
     asked: Option<Option<f64>>,
@@ -57,13 +62,13 @@ pub struct Rewound {
 
 impl Rewound {
     fn checked(server: Arc<Server>, peer: u64, asked: Option<Option<f64>>) -> Result<Arc<Self>> {
-        let rewound = Self { server, peer: PeerId::from_bits(peer), asked };
+        let rewound = Self { server: Arc::downgrade(&server), peer: PeerId::from_bits(peer), asked };
         rewound.with(|_| Ok(()))?;
         Ok(Arc::new(rewound))
     }
 
     fn with<R>(&self, read: impl FnOnce(lanewire::Rewound<'_>) -> Result<R>) -> Result<R> {
-        self.server.0.with(|server| match self.asked {
+        still_open(&self.server)?.0.with(|server| match self.asked {
             Some(tick) => read(server.rewind_to(self.peer, tick)?),
             None => read(server.rewind(self.peer)?),
         })
@@ -118,7 +123,7 @@ impl Rewound {
 impl Client {
     /// The world to draw.
     pub fn scene(self: Arc<Self>) -> Arc<Scene> {
-        Arc::new(Scene(self))
+        Arc::new(Scene(Arc::downgrade(&self)))
     }
 
     /// Changes the option `interpolation`.

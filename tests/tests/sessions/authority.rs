@@ -86,6 +86,22 @@ fn the_last_write_before_a_release_is_never_lost() {
 }
 
 #[test]
+fn writes_before_calls_leave_other_entities_their_turns() {
+    let mut rig = Rig::with(1, |config| config.write_bytes_per_second = 200);
+    let peer = rig[0].id();
+    let [busy, other] = [(); 2].map(|()| rig.server.spawn_for(peer, unit(1)).unwrap());
+    rig.converge();
+    rig.play(secs(6), |rig, n| {
+        rig[0].set(busy, "aim", n).unwrap();
+        rig[0].call_on(busy, Poke { n }).unwrap();
+        if n == 120 {
+            rig[0].set(other, "aim", 7.0).unwrap();
+        }
+    });
+    assert_eq!(rig.server.get(other, "aim"), Ok(7.0f32));
+}
+
+#[test]
 fn a_write_goes_before_a_burst_of_calls_once() {
     let cost = |aim: Option<f32>| {
         let (mut rig, id) = lent_unit();

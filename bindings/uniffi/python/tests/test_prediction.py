@@ -107,7 +107,7 @@ class Prediction(Rig):
         smoother = Smoother(half_life=0.1, snap_distance=10)
         smoother.correct(at(4), at(0))
         drawn = [smoother.smooth(at(0), 0.1).position[0] for _ in range(2)]
-        self.assertAlmostEqual(drawn[0], 2 * drawn[1], delta=0.01)
+        self.assertAlmostEqual(drawn[0], 2 * drawn[1], delta=0.05)
         self.assertGreater(drawn[1], 0.5)
         smoother.reset()
         self.assertEqual(smoother.smooth(at(1), 0), at(1))

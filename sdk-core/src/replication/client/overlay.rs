@@ -144,6 +144,8 @@ pub(crate) struct Overlay {
     budget: WriteBudget,
     /// As of the last transmission, since making a call does not read the clock.
     now: Duration,
+    /// When the rate last allowed a turn.
+    within_rate_at: Duration,
     draft: Draft,
 }
 
@@ -155,6 +157,7 @@ impl Overlay {
             next_seq: 1,
             budget: WriteBudget::new(bytes_per_second),
             now: Duration::ZERO,
+            within_rate_at: Duration::ZERO,
             draft: Draft::default(),
         }
     }
@@ -207,6 +210,9 @@ impl Overlay {
         own: &mut Channel,
     ) {
         self.now = now;
+        if self.budget.allows(now, LEAD) {
+            self.within_rate_at = now;
+        }
         for _ in 0..self.turns.len() {
             let Some((id, entry)) = self.turns.front().and_then(|id| Some((*id, self.entities.get(id)?)))
             else {
@@ -242,21 +248,20 @@ impl Overlay {
         self.send(tick, Delivery::Unreliable, own);
     }
 
-    /// Puts an entity's unanswered writes on the ordered stream, unless they are there, so that the server has them
-    /// before the call that follows. A client that is far over its rate leaves them to their turn.
-    pub(crate) fn precede_call(
-        &mut self,
-        id: EntityId,
-        (replica, tick): (&Replica, Tick),
-        own: &mut Channel,
-    ) -> Result<(), Error> {
-        let (Some(entry), Some(entity)) = (self.entities.get(&id), replica.get(id)) else { return Ok(()) };
-        let missing = entry.writes.iter().any(|write| write.from_seq > Some(entry.streamed));
-        if missing && self.budget.allows(self.now, LEAD_OF_CALLS) {
-            own.require_room(entry.size())?;
+    /// At least the bytes of an entity's unanswered writes, or 0 if they are on the ordered stream already.
+    pub(crate) fn unstreamed(&self, id: EntityId) -> usize {
+        let lacks = |entry: &&Writes| entry.writes.iter().any(|write| write.from_seq > Some(entry.streamed));
+        self.entities.get(&id).filter(lacks).map_or(0, Writes::size)
+    }
+
+    /// Puts them there, so that the server has them before the call that follows. A client that is far over its rate,
+    /// or whose calls have long left no entity a turn, leaves them to their turn.
+    pub(crate) fn precede_call(&mut self, id: EntityId, replica: &Replica, tick: Tick, own: &mut Channel) {
+        let allowed = self.budget.allows(self.now, LEAD_OF_CALLS)
+            && self.now.saturating_sub(self.within_rate_at) <= LEAD_OF_CALLS;
+        if let Some(entity) = replica.get(id).filter(|_| allowed && self.unstreamed(id) > 0) {
             self.stream(entity, &replica.schema, tick, own);
         }
-        Ok(())
     }
 
     /// Queues a frame of one entity on the ordered stream. No other frame may be half built.

@@ -116,19 +116,19 @@ impl Game {
         frames::put_args(&mut self.body, theirs, &args);
         self.sizes.check_from_client(delivery, self.body.len())?;
         put_varint(&mut self.body, view);
+        let each_named = |found: &mut dyn FnMut(EntityId)| {
+            entity.into_iter().for_each(&mut *found);
+            args.iter().for_each(|arg| arg.visit_entities(found));
+        };
+        let mut writes = 0usize;
         if delivery == Delivery::Reliable {
-            let (world, mut queued) = ((&self.replica, self.receiver.tick), Ok(()));
-            let mut precede = |named| {
-                if queued.is_ok() {
-                    queued = self.overlay.precede_call(named, world, own);
-                }
-            };
-            entity.into_iter().for_each(&mut precede);
-            args.iter().for_each(|arg| arg.visit_entities(&mut precede));
-            queued?;
-            own.require_room(self.body.len())?;
+            each_named(&mut |named| writes = writes.saturating_add(self.overlay.unstreamed(named)));
+            own.require_room(self.body.len().saturating_add(writes))?;
         }
         let id = self.requests.begin(local, ours, PeerId::NONE)?;
+        if writes > 0 {
+            each_named(&mut |named| self.overlay.precede_call(named, &self.replica, self.receiver.tick, own));
+        }
         let head =
             CallHead { rpc, tick: self.receiver.moved, entity, request: ours.returns.as_ref().map(|_| id) };
         let head = head.encode(&[]);
