@@ -1,6 +1,7 @@
 """A bad network on the link of a local client, for tests."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from . import _native
 from ._options import duration
@@ -20,4 +21,5 @@ class Faults:
 
 def lower_faults(faults: Faults) -> _native.Faults:
     times = {"delay": duration("delay", faults.delay), "jitter": duration("jitter", faults.jitter)}
-    return _native.Faults(**(vars(faults) | times))
+    members: dict[str, Any] = vars(faults) | times
+    return _native.Faults(**members)

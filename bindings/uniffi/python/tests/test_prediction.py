@@ -49,7 +49,8 @@ class Prediction(Rig):
 
     def test_a_confirmed_state_has_exactly_the_inputs_that_are_not_replayed(self) -> None:
         self.client.predict(self.cube)
-        sent, replays = [], 0
+        sent: list[int] = []
+        replays = 0
         while replays < 20:
             self.step()
             if (taken := self.server.input(self.peer)) and not taken.missed:
