@@ -17,6 +17,10 @@ const CONFIRM_LINGER: Duration = Duration::from_secs(2);
 /// How long WebTransport's close capsule is given to arrive, beyond a few round trips.
 const CAPSULE_LINGER: Duration = Duration::from_secs(1);
 
+/// How long a page is left to hang up by itself once it has the confirmation. Chromium 156 can crash a page whose
+/// session is closed just as a new stream reaches it.
+const PAGE_PAUSE: Duration = Duration::from_millis(100);
+
 impl Connection {
     /// Takes the steps of the close handshake that the other side's streams call for.
     pub(super) fn follow_close(&mut self, now: Instant, exchange: &Exchange) {
@@ -37,6 +41,14 @@ impl Connection {
         {
             exchange.close(*id, Disconnect::clean(Origin::Local, reason.clone()));
             self.hang_up(now, if self.confirming { Ending::Confirmed } else { Ending::Done }, "");
+        }
+    }
+
+    /// The other side has acknowledged the confirmation of its close.
+    pub(super) fn confirmation_arrived(&mut self, now: Instant) {
+        match self.web {
+            Some(_) => self.enter(State::Confirming { deadline: now + PAGE_PAUSE }),
+            None => self.hang_up(now, Ending::Confirmed, ""),
         }
     }
 

@@ -177,7 +177,7 @@ impl Connection {
                 Event::Stream(StreamEvent::Finished { .. })
                     if matches!(self.state, State::Confirming { .. }) =>
                 {
-                    self.hang_up(now, Ending::Confirmed, "");
+                    self.confirmation_arrived(now);
                 }
                 Event::Stream(StreamEvent::Stopped { .. }) => {
                     self.violated(now, exchange, FramingError::StreamCancelled)
